@@ -1,0 +1,8 @@
+"""Jostle finds where a robot policy breaks."""
+
+from pathlib import Path
+
+__version__ = "0.1.0"
+
+RULES = str(Path(__file__).parent / "bundled" / "rules" / "jostle.smk")
+"""The file that a study's Snakefile includes."""

@@ -1,0 +1,3 @@
+from jostle.cli.main import main
+
+raise SystemExit(main())

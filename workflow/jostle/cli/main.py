@@ -1,0 +1,62 @@
+"""The `jostle` command: pick a subcommand, and turn its outcome into an exit code."""
+
+import argparse
+import importlib
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+
+from jostle import __version__
+from jostle.errors import JostleError
+
+# Each is a module here, with `add_arguments(parser)` and `run(arguments) -> int`. Only the one
+# that is asked for gets imported, which keeps start-up short.
+COMMANDS = {
+    "init": "write a study that runs as it is",
+    "plan": "check the study, and say what a run would simulate",
+    "run": "simulate what is missing, and write the report",
+    "probe": "list what each scene offers",
+    "effects": "list the effects and their arguments",
+    "compare": "say whether a policy is worse than the baseline",
+    "curves": "show success against level, with breaking points",
+    "sensitivity": "show which conditions drive success",
+    "synthetic": "try the sensitivity analysis on data with a planted truth",
+}
+NO_ANSWER = 2
+INTERRUPTED = 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="jostle", description="Find where a robot policy breaks.")
+    parser.add_argument("--version", action="version", version=f"jostle {__version__}")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(
+            name, help=summary, formatter_class=argparse.RawDescriptionHelpFormatter
+        )
+        if argv[:1] == [name]:
+            command = importlib.import_module(f"jostle.cli.{name}")
+            subparser.description = command.__doc__
+            subparser.set_defaults(run=command.run)
+            command.add_arguments(subparser)
+    arguments, rest = parser.parse_known_args(argv)
+    if "passed_on" in arguments:
+        arguments.passed_on = rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return exit_code(lambda: arguments.run(arguments))
+
+
+def exit_code(command: Callable[[], int]) -> int:
+    try:
+        return command()
+    except (JostleError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return NO_ANSWER
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception:
+        # Python would exit with 1, which a release gate reads as a regression.
+        traceback.print_exc()
+        return NO_ANSWER

@@ -1,0 +1,1 @@
+"""The step loop, the schedule and the receipts."""

@@ -1,0 +1,36 @@
+"""The error that users are meant to read, and the phrases that its messages share."""
+
+import difflib
+from collections.abc import Iterable
+
+MOST_NAMES_LISTED = 12
+
+
+class JostleError(Exception):
+    """Bad input, or no answer is possible. The message names the cause and the fix."""
+
+
+def options(name: str, known: Iterable[str]) -> str:
+    """List the valid names for a message about `name`, and point at the nearest one."""
+    names = sorted(known)
+    if not names:
+        return "There are none."
+    nearest = difflib.get_close_matches(name, names, n=MOST_NAMES_LISTED, cutoff=0)
+    listed = ", ".join(sorted(nearest))
+    if len(names) > len(nearest):
+        listed += f" and {len(names) - len(nearest)} more"
+    close = difflib.get_close_matches(name, names, n=1, cutoff=0.5)
+    return f"Choose from: {listed}." + (f" Did you mean '{close[0]}'?" if close else "")
+
+
+def counted(number: int, noun: str) -> str:
+    """'1 episode', '2,000 episodes'."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def describe(error: BaseException) -> str:
+    """One line for an exception from code that isn't ours."""
+    text = " ".join(str(error).split())[:1000]
+    if isinstance(error, JostleError):
+        return text
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__

@@ -1,0 +1,1 @@
+"""Expand a study, identify and validate its episodes, and pack them into shards."""

@@ -1,0 +1,1 @@
+"""Load a Python policy or talk to a server; the reference policies."""

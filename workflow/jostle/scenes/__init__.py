@@ -1,0 +1,1 @@
+"""What a scene offers, and a folder per backend."""

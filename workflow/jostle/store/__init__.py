@@ -1,0 +1,1 @@
+"""Journals and Parquet: every episode that was ever simulated."""
