@@ -1,0 +1,66 @@
+"""How every figure looks, and how it is saved."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+from matplotlib import cycler
+from matplotlib.figure import Figure
+
+from jostle.errors import JostleError, options
+from jostle.files import replacing
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness:
+# blue, vermilion, green, purple, orange, sky blue, black.
+COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+GREY = "#6B6B6B"
+
+_SETTINGS: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=COLORS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "figure.constrained_layout.use": True,
+    "font.size": 9,
+    "grid.color": "#E6E6E6",
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
+    "savefig.dpi": 150,
+    "svg.hashsalt": "jostle",
+    "text.parse_math": False,  # A name with two dollar signs is still a name.
+}
+# Per format, the metadata that would make two saves of one figure differ.
+_UNSTAMPED: dict[str, dict[str, None]] = {
+    ".pdf": {"CreationDate": None},
+    ".png": {},
+    ".svg": {"Date": None},
+}
+
+
+@contextmanager
+def figure_style() -> Iterator[None]:
+    """Build figures inside this block. It ignores the user's matplotlibrc.
+
+    No text is read as mathtext, so a logarithmic axis needs a plain tick formatter.
+    """
+    with matplotlib.style.context(["default", _SETTINGS]):
+        yield
+
+
+def check_figure_path(path: Path) -> None:
+    """Refuse a path that `save_figure` would refuse, before any work is spent on the figure."""
+    if path.suffix.lower() not in _UNSTAMPED:
+        raise JostleError(
+            f"Can't save a figure as {path}: its suffix sets the format. "
+            + options(path.suffix, _UNSTAMPED)
+        )
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    """Write the figure in the format of the path's suffix; the same figure gives the same bytes."""
+    check_figure_path(path)
+    with figure_style(), replacing(path) as draft:
+        figure.savefig(draft, metadata=_UNSTAMPED[path.suffix.lower()])
