@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+
+.PHONY: install demo test test-slow lint lock
+
+install: .venv/installed
+
+# torch picks its own CUDA libraries, if its build has any. All else is exactly the lock file.
+.venv/installed: requirements.lock pyproject.toml
+	$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 13) or sys.exit("Jostle needs Python 3.11 or 3.12. Try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(PIP) --constraint requirements.lock torch
+	$(PIP) --no-deps --requirement requirements.lock
+	$(PIP) --no-deps --editable .
+	touch $@
+
+demo: install
+	$(BIN)/snakemake --cores all
+
+test: install
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m "not slow"
+
+test-slow: install
+	$(BIN)/pytest --numprocesses auto --dist loadfile -m slow
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint
+
+# Needs uv. evdev, which robosuite wants for keyboards, is left out: it needs a compiler.
+lock:
+	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --quiet \
+		--no-header --no-annotate --output-file requirements.lock
+	sed -i -E '/^(cuda-|nvidia-|triton|evdev)/d' requirements.lock

@@ -1,0 +1,1 @@
+"""Effects on what the robot is told to do."""

@@ -1,0 +1,29 @@
+from typing import Any
+
+import numpy as np
+
+from jostle.effects.arguments import Text
+from jostle.effects.effect import MISSING, Moment, ObservationTransform, Timing
+from jostle.effects.history import Hold
+
+
+class DropObservation(Hold, ObservationTransform):
+    """Blanks a field, takes it out, or repeats the last value that got through."""
+
+    arguments = {
+        "fill": Text("what the policy gets", choices=("zeros", "missing", "last"), default="zeros")
+    }
+
+    @property
+    def removes(self) -> bool:
+        return bool(self.args["fill"] == "missing")
+
+    def wants(self, step: int, timing: Timing) -> bool:
+        return self.args["fill"] == "last" and super().wants(step, timing)
+
+    def transform(self, value: Any, moment: Moment) -> Any:
+        if self.args["fill"] == "last":
+            return super().transform(value, moment)
+        if self.removes:
+            return MISSING
+        return "" if isinstance(value, str) else np.zeros_like(value)

@@ -1,0 +1,35 @@
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from jostle.effects.arguments import Number, Vector
+from jostle.effects.effect import Moment
+from jostle.effects.observation._numeric import Additive
+from jostle.scenes.scene import Array
+
+
+class OffsetObservation(Additive):
+    """Adds `scale` × `delta` to a field: a calibration error."""
+
+    arguments = {
+        "delta": Vector("a number per component of the field, or one for all", names=None),
+        "scale": Number("multiplies delta", default=1.0),
+    }
+    level = "scale"
+    identity = {"scale": 0}
+
+    def addend(self, shape: tuple[int, ...], moment: Moment) -> Array:
+        return np.squeeze(np.array(self.args["delta"]) * float(self.args["scale"]))
+
+    def is_identity(self) -> bool:
+        return super().is_identity() or not any(self.args["delta"])
+
+    @classmethod
+    def check_target(
+        cls, target: str, traits: dict[str, Any], args: dict[str, Any]
+    ) -> Iterator[str]:
+        yield from super().check_target(target, traits, args)
+        size = (traits["shape"] or [1])[-1]
+        if traits["numeric"] and len(args["delta"]) not in (1, size):
+            yield f"'{target}' has {size} components, and `delta` has {len(args['delta'])}."

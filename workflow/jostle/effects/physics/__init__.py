@@ -1,0 +1,1 @@
+"""Effects on actuators and bodies."""

@@ -1,0 +1,24 @@
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from jostle.effects.arguments import Vector
+from jostle.effects.physics._bodies import Moving, check_movable
+from jostle.scenes.scene import Array
+
+
+class DisplaceBody(Moving):
+    """Moves a body once, by a fixed offset."""
+
+    arguments = {"delta": Vector("the offset in metres, in the world's frame")}
+    identity = {"delta": [0, 0, 0]}
+
+    def delta(self) -> Array:
+        return np.array(self.args["delta"])
+
+    @classmethod
+    def check_target(
+        cls, target: str, traits: dict[str, Any], args: dict[str, Any]
+    ) -> Iterator[str]:
+        return check_movable(target, traits, [args["delta"]])

@@ -1,0 +1,54 @@
+"""The bundled backends, described without importing any simulator."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from jostle.errors import JostleError
+from jostle.loading import load
+from jostle.scenes.scene import Scene, SceneSettings
+
+
+@dataclass(frozen=True)
+class Backend:
+    scene: str
+    """The Scene subclass, as `module:Class`."""
+    revision: int = 0
+    """Part of every episode's identity: raise it when the backend's behaviour changes."""
+    simulators: tuple[str, ...] = ()
+    """Distributions that must be installed. Their versions are part of the identity."""
+    engines: tuple[str, ...] = ()
+    """Distributions that it may run on. The versions of those installed count too."""
+    default_options: dict[str, Any] = field(default_factory=dict)
+    keys: tuple[str, ...] | None = None
+    """Which of BACKEND_KEYS it reads; None for all."""
+
+
+BACKEND_KEYS = ("state", "success", "seed_option")
+
+BACKENDS = {
+    "robosuite": Backend(
+        "jostle.scenes.robosuite.scene:RobosuiteScene",
+        revision=1,
+        simulators=("mujoco", "robosuite"),
+        default_options={"robots": "Panda", "hard_reset": False, "control_freq": 20},
+        keys=("state",),
+    ),
+    "gymnasium": Backend(
+        "jostle.scenes.gymnasium.scene:GymnasiumScene",
+        revision=1,
+        simulators=("gymnasium",),
+        engines=("mujoco",),
+        keys=("success", "seed_option"),
+    ),
+}
+
+
+def find_backend(name: str) -> Backend:
+    return BACKENDS.get(name) or Backend(name, engines=("mujoco", "sapien"))
+
+
+def open_scene(backend: str, task: str, settings: SceneSettings) -> Scene:
+    scene_class = load(find_backend(backend).scene)
+    if not (isinstance(scene_class, type) and issubclass(scene_class, Scene)):
+        raise JostleError(f"The backend '{backend}' must be a subclass of jostle.scenes.Scene.")
+    return scene_class(task, settings)

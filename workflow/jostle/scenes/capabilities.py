@@ -1,0 +1,22 @@
+"""What a probe found in a scene: all that a plan is checked against."""
+
+from dataclasses import dataclass, field
+
+from jostle.scenes.scene import Offers
+
+
+@dataclass
+class Capabilities:
+    action_size: int
+    max_steps: int
+    parts: list[str]
+    """The class names of the parts, and of their bases."""
+    offers: Offers
+    """The parts' offers, and the kinds "event" and "field" (`shape`, `dtype`, `alternatives`)."""
+    params: list[str] | None
+    repeatable: bool
+    """Whether one seed gave the same start twice."""
+    seeded: bool = True
+    """Whether two seeds gave different starts."""
+    idle_params: list[str] = field(default_factory=list)
+    """Params for which two values gave the same start."""
