@@ -1,0 +1,114 @@
+"""The parts that visual effects act on. Every getter reads the simulator, never a copy.
+
+Vectors are in the world's frame, in metres, with z up. A change shows in the very next picture,
+and leaves the physics as it was. A scene that has no cameras offers none of these parts.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from jostle.scenes.scene import Array, Offers, Part, Picture
+
+ROLES = ("wall", "floor", "table", "object")
+
+
+class Light(NamedTuple):
+    color: Array
+    """Red, green and blue, in the renderer's own scale, where 0 is off. It may exceed 1."""
+    direction: Array | None
+    """The unit vector along which it shines. None if it can't be turned: a point light, say."""
+    shadows: bool | None
+    """Whether it casts shadows. None if that can't be switched."""
+
+
+class Lights(Part, ABC):
+    """Every light but the ambient one."""
+
+    @abstractmethod
+    def lights(self) -> dict[str, Light]:
+        """By name. A light keeps its name and its place in the order when it is set."""
+
+    @abstractmethod
+    def set_light(self, name: str, light: Light) -> None: ...
+
+    def offers(self) -> Offers:
+        traits = {
+            name: {"turns": light.direction is not None, "shadows": light.shadows is not None}
+            for name, light in self.lights().items()
+        }
+        return {"light": traits}
+
+
+class Cameras(Part, ABC):
+    """The settings' cameras.
+
+    A pose is a 4 × 4 matrix. Its columns are the camera's forward, left and up directions, as in
+    an upright picture, and its position.
+    """
+
+    @abstractmethod
+    def names(self) -> list[str]:
+        """The main camera, which overlooks the workspace, comes first."""
+
+    @abstractmethod
+    def pose(self, camera: str) -> Array: ...
+
+    @abstractmethod
+    def set_pose(self, camera: str, pose: Array) -> None:
+        """A camera that rides on the robot keeps its new offset from the link from now on."""
+
+    @abstractmethod
+    def subject(self) -> Array:
+        """The middle of the workspace, such as the centre of the table's top.
+
+        A camera approaches and orbits the point of its line of sight that is nearest to this.
+        """
+
+    def offers(self) -> Offers:
+        return {"camera": {name: {} for name in self.names()}}
+
+
+class Finish(NamedTuple):
+    """How a surface reflects. A renderer that lacks a quantity stores it in the nearest it has."""
+
+    specular: float
+    """The strength of highlights: 0 has none and 0.5 is ordinary. It may exceed 1."""
+    roughness: float
+    """From 0, a mirror, to 1, matt."""
+    metallic: float
+    """From 0 to 1."""
+
+
+class Materials(Part, ABC):
+    """The look of named surfaces. Changing a surface changes none that has another role."""
+
+    @abstractmethod
+    def surfaces(self, role: str) -> list[str]:
+        """The visible surfaces in one of ROLES, which may be none.
+
+        "table" is the table's top. "object" is whatever has no other role, the robot included.
+        """
+
+    @abstractmethod
+    def finish(self, surface: str) -> Finish: ...
+
+    @abstractmethod
+    def set_finish(self, surface: str, finish: Finish) -> None: ...
+
+    @abstractmethod
+    def color(self, surface: str) -> Array:
+        """The mean red, green and blue of the surface, its texture included, from 0 to 1."""
+
+    @abstractmethod
+    def tint(self, surface: str, factors: Array) -> None:
+        """Multiply red, green and blue, of the texture too if there is one. Each saturates at 1."""
+
+    @abstractmethod
+    def set_texture(self, surface: str, texture: Picture) -> None:
+        """Replace the colour and the texture with a square RGB picture that tiles.
+
+        One tile should span about a metre.
+        """
+
+    def offers(self) -> Offers:
+        return {"surface": {role: {} for role in ROLES if self.surfaces(role)}}
