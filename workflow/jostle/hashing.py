@@ -4,6 +4,8 @@ import hashlib
 import json
 from typing import Any
 
+import numpy as np
+
 
 def canonical(value: Any) -> Any:
     """The same JSON value with whole floats as integers, so that 1 and 1.0 hash alike."""
@@ -22,3 +24,10 @@ def canonical_json(value: Any) -> str:
 
 def content_hash(value: Any) -> str:
     return hashlib.sha256(canonical_json(value).encode()).hexdigest()
+
+
+def digest(value: Any) -> str:
+    """A short fingerprint of an array, or of anything else that an observation holds."""
+    array = np.asarray(value)
+    content = repr(value).encode() if array.dtype.hasobject else array.tobytes()
+    return hashlib.sha256(repr(array.shape).encode() + content).hexdigest()[:16]

@@ -19,6 +19,8 @@ class Backend:
     engines: tuple[str, ...] = ()
     """Distributions that it may run on. The versions of those installed count too."""
     default_options: dict[str, Any] = field(default_factory=dict)
+    tasks: tuple[str, ...] = ()
+    """A benchmark's tasks, for a scene that lists none."""
     keys: tuple[str, ...] | None = None
     """Which of BACKEND_KEYS it reads; None for all."""
 

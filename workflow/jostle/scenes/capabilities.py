@@ -20,3 +20,4 @@ class Capabilities:
     """Whether two seeds gave different starts."""
     idle_params: list[str] = field(default_factory=list)
     """Params for which two values gave the same start."""
+    details: dict[str, str] = field(default_factory=dict)

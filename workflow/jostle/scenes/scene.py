@@ -1,7 +1,7 @@
 """What every scene does, whatever simulates it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
@@ -30,7 +30,8 @@ class SceneSettings:
     success_at: str = "first"
     seed_option: str | None = None
     actuator_limits: dict[str, float] = field(default_factory=dict)
-    instructions: str | None = None
+    instructions: Any = None
+    """The content of the file that the scene names."""
 
 
 class Start(NamedTuple):
@@ -72,6 +73,8 @@ class Scene(ABC):
     params: Sequence[str] | None = None
     """The params that `reset` reads, or None if the scene can't tell."""
     events: Sequence[str] = ()
+    details: Mapping[str, str] = {}
+    """What the scene chose by itself, such as a fast path. It goes into plan.json."""
 
     def __init__(self, task: str, settings: SceneSettings) -> None:
         self.task = task

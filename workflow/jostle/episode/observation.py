@@ -1,0 +1,105 @@
+"""What a policy is shown on one step. A picture is rendered when it is first read."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from jostle.effects.effect import MISSING
+from jostle.episode.schedule import Schedule
+from jostle.errors import JostleError, options
+from jostle.scenes.scene import PICTURE_PREFIX
+
+
+class Observation(Mapping[str, Any]):
+    __slots__ = ("_fields", "_over", "_pictures", "_schedule", "_step", "fault")
+
+    def __init__(self, schedule: Schedule, step: int) -> None:
+        self._schedule = schedule
+        self._step = step
+        self._over = False
+        self.fault: Exception | None = None
+        """Raised by the renderer or an effect during a read: not the policy's, even if caught."""
+        self._fields = schedule.scene.observe()
+        self._pictures = [PICTURE_PREFIX + name for name in schedule.scene.settings.cameras]
+        """Those not rendered yet, and not taken out."""
+        for field, windows in schedule.on_fields.items():
+            for window in windows:
+                if window.opened and not window.closed:
+                    window.met_the_policy = True
+            if field not in self._pictures:
+                self._show(field, self._fields.pop(field, MISSING))
+            elif any(window.effect.removes and window.may_apply(step) for window in windows):
+                self._render_if_needed(field)
+                self._pictures = [name for name in self._pictures if name != field]
+
+    def _show(self, field: str, value: Any) -> None:
+        for window in self._schedule.on_fields.get(field, ()):
+            value = window.pass_through(value, field, self._step)
+        if value is not MISSING:
+            self._fields[field] = value
+
+    def _render(self, field: str) -> None:
+        # A new list, since the policy may be iterating over the old one.
+        self._pictures = [name for name in self._pictures if name != field]
+        self._show(field, self._schedule.scene.render(field.removeprefix(PICTURE_PREFIX)))
+
+    def _render_if_needed(self, field: str) -> None:
+        """For an effect's history, or for a receipt that has seen no change yet."""
+        if any(
+            window.wants(self._step)
+            or (window.may_apply(self._step) and not window.receipt.changed)
+            for window in self._schedule.on_fields.get(field, ())
+        ):
+            self._render(field)
+
+    def end_step(self) -> None:
+        self._over = True
+        if self.fault:
+            raise self.fault
+        for field in self._pictures:
+            self._render_if_needed(field)
+
+    def __getitem__(self, field: str) -> Any:
+        self._schedule.read.add(field)
+        if field in self._pictures:
+            if self._over:
+                raise JostleError(
+                    f"the policy read '{field}' of step {self._step} after that step, when it can "
+                    "no longer be rendered. Read a picture in the `act` that it was given to."
+                )
+            try:
+                self._render(field)
+            except Exception as error:
+                self.fault = error
+                raise
+        try:
+            return self._fields[field]
+        except KeyError:
+            raise KeyError(f"no field '{field}'. {options(str(field), self)}") from None
+
+    def get(self, field: str, default: Any = None) -> Any:
+        self._schedule.read.add(field)
+        return self[field] if field in self else default  # noqa: SIM401 (this is `get`)
+
+    def __contains__(self, field: object) -> bool:
+        return field in self._fields or field in self._pictures
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(sorted([*self._fields, *self._pictures]))
+
+    def __len__(self) -> int:
+        return len(self._fields) + len(self._pictures)
+
+
+def keep_history(schedule: Schedule, step: int) -> None:
+    """On a step within a chunk, compute only the fields that an effect will show later."""
+    scene, fields = schedule.scene, None
+    for field, windows in schedule.on_fields.items():
+        if any(window.wants(step) for window in windows):
+            camera = field.removeprefix(PICTURE_PREFIX)
+            if field != camera and camera in scene.settings.cameras:
+                value = scene.render(camera)
+            else:
+                fields = fields or scene.observe()
+                value = fields.get(field, MISSING)
+            for window in windows:
+                value = window.pass_through(value, field, step, counts=False)

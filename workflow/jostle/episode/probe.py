@@ -1,0 +1,64 @@
+"""Finding out what a scene offers, by trying it."""
+
+from typing import Any
+
+import numpy as np
+
+from jostle.episode.chance import seed_global_generators
+from jostle.hashing import digest
+from jostle.scenes.capabilities import Capabilities
+from jostle.scenes.scene import PICTURE_PREFIX, Offers, Part, Scene, Start
+
+Params = dict[str, Any]
+
+
+def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]) -> Capabilities:
+    """Reset with `params`. `trials` has, per param, two sets of params that differ only in it."""
+
+    def start(params: Params, number: int = 0) -> str:
+        seed_global_generators(number + 1)
+        scene.reset(Start(number + 1, number, params))
+        return digest(scene.state())
+
+    # A scene that knows its params may choke on others, and the plan refuses those by name.
+    if scene.params is not None:
+        params, trials = {name: params[name] for name in params if name in scene.params}, {}
+    first = start(params)
+    offers = _offers(scene)
+    scene.step(scene.idle_action())
+    repeatable = start(params) == first
+    return Capabilities(
+        action_size=int(scene.action_size),
+        max_steps=int(scene.max_steps),
+        parts=sorted({name for part in scene.parts for name in _kinds(part)}),
+        offers=offers,
+        params=None if scene.params is None else list(scene.params),
+        repeatable=repeatable,
+        seeded=any(start(params, number) != first for number in (1, 2)),
+        idle_params=[name for name, (one, other) in trials.items() if start(one) == start(other)],
+        details=dict(scene.details),
+    )
+
+
+def _kinds(part: Part) -> list[str]:
+    return [kind.__name__ for kind in type(part).__mro__ if issubclass(kind, Part)]
+
+
+def _offers(scene: Scene) -> Offers:
+    pictures = {PICTURE_PREFIX + camera: scene.render(camera) for camera in scene.settings.cameras}
+    offers: Offers = {
+        "event": {event: {} for event in scene.events},
+        "field": {
+            name: {
+                "shape": list(np.shape(value)),
+                "numeric": np.asarray(value).dtype.kind in "fiu",
+                "alternatives": scene.alternatives(name),
+            }
+            for name, value in {**scene.observe(), **pictures}.items()
+        },
+    }
+    for part in scene.parts:
+        for kind, names in part.offers().items():
+            for name, traits in names.items():
+                offers.setdefault(kind, {}).setdefault(name, {}).update(traits)
+    return offers

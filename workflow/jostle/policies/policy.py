@@ -1,0 +1,50 @@
+"""A policy as the step loop sees it, whether it is a Python class or a server."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from jostle.errors import JostleError
+
+
+class UnavailableError(JostleError):
+    """The policy or the scene can't run any episode for now, so its shard should stop."""
+
+
+class PolicyError(Exception):
+    """The policy's own doing: `on_error: fail` counts this, and only this, as a failure."""
+
+
+@dataclass(frozen=True)
+class PolicySettings:
+    """A policy's keys in config.yaml, as far as the worker needs them."""
+
+    python: str | None = None
+    args: dict[str, Any] = field(default_factory=dict)
+    path: str | None = None
+    openpi: str | None = None
+    vla_eval: str | None = None
+    preset: str | None = None
+    inputs: dict[str, Any] = field(default_factory=dict)
+    api_key_env: str | None = None
+    replan: int | None = None
+    on_error: str = "retry"
+
+
+class Policy(ABC):
+    def __init__(self, settings: PolicySettings) -> None:
+        self.settings = settings
+
+    def begin(self, seed: int) -> None:  # noqa: B027 (optional)
+        """Forget every earlier episode."""
+
+    @abstractmethod
+    def act(self, observation: Mapping[str, Any]) -> Any:
+        """One action, or a chunk of them."""
+
+    def end(self, success: bool | None) -> None:  # noqa: B027 (optional)
+        """The episode is over; `success` is None if it ended in an error."""
+
+    def close(self) -> None:  # noqa: B027 (optional)
+        """Release what the policy holds."""
