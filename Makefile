@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: install demo test test-slow lint lock
+.PHONY: install vulkan demo test test-slow lint lock
 
 install: .venv/installed
 
@@ -13,6 +13,14 @@ install: .venv/installed
 	$(PIP) --constraint requirements.lock torch
 	$(PIP) --no-deps --requirement requirements.lock
 	$(PIP) --no-deps --editable .
+	touch $@
+
+# For SAPIEN's pictures on a machine without a GPU. Jostle finds the driver there by itself.
+vulkan: .venv/lavapipe/installed
+
+.venv/lavapipe/installed: envs/lavapipe.yaml | .venv/installed
+	@conda=$$(command -v micromamba || command -v conda) || { echo "make vulkan needs micromamba or conda on the PATH."; exit 1; }; \
+		rm -rf $(@D) && "$$conda" env create --quiet --yes --prefix "$(CURDIR)/$(@D)" --file $<
 	touch $@
 
 demo: install

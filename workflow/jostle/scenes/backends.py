@@ -32,7 +32,13 @@ BACKENDS = {
         "jostle.scenes.robosuite.scene:RobosuiteScene",
         revision=1,
         simulators=("mujoco", "robosuite"),
-        default_options={"robots": "Panda", "hard_reset": False, "control_freq": 20},
+        default_options={
+            "robots": "Panda",
+            "control_freq": 20,
+            "hard_reset": False,
+            "fast_controller": True,
+            "fast_rendering": False,
+        },
         keys=("state",),
     ),
     "gymnasium": Backend(
@@ -41,6 +47,20 @@ BACKENDS = {
         simulators=("gymnasium",),
         engines=("mujoco",),
         keys=("success", "seed_option"),
+    ),
+    "sapien": Backend(
+        "jostle.scenes.sapien.tabletop.scene:TabletopScene",
+        revision=1,
+        simulators=("sapien",),
+        tasks=("pick_object", "place_block", "hand_over", "lift_pot"),
+        keys=(),
+    ),
+    "robotwin": Backend(
+        "jostle.scenes.robotwin.scene:RobotwinScene",
+        revision=1,
+        simulators=("sapien",),
+        default_options={"task_config": "demo_clean"},
+        keys=(),
     ),
 }
 

@@ -1,0 +1,1 @@
+"""SAPIEN's hooks, written once for the tabletop scene and for RoboTwin."""

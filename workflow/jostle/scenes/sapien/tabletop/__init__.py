@@ -1,0 +1,1 @@
+"""A two-arm robot at a table, and its tasks: the `sapien` backend."""

@@ -1,0 +1,80 @@
+"""Finding a device to render on, and shaders that are quick on a CPU."""
+
+import atexit
+import functools
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from jostle.errors import JostleError
+from jostle.scenes.sapien.library import render, sapien
+
+LAVAPIPE = "share/vulkan/icd.d/lvp_icd.x86_64.json"
+"""Mesa's driver for CPUs, within a conda prefix."""
+
+_COMPOSITE = """#version 450
+layout(set = 0, binding = 0) uniform sampler2D samplerLighting;
+layout(location = 0) in vec2 inUV;
+layout(location = 0) out vec4 outColor;
+void main() {
+  outColor = vec4(clamp(pow(texture(samplerLighting, inUV).rgb, vec3(1 / 2.2)), 0, 1), 1);
+}
+"""
+
+
+def open_renderer() -> Any:
+    """A render system on the GPU if Vulkan has one, and on lavapipe otherwise."""
+    offer_lavapipe()
+    try:
+        return render.RenderSystem()
+    except RuntimeError as error:
+        raise JostleError(
+            f"SAPIEN found no Vulkan device to render on ({error}). Without a GPU, install Mesa's "
+            "lavapipe: run `make vulkan` in Jostle's checkout, or `micromamba create --prefix "
+            f"{Path(sys.prefix, 'lavapipe')} --channel conda-forge mesa-lavapipe=26.2.3`. With a "
+            "GPU, install its Vulkan driver. If VK_ICD_FILENAMES is set, check it. A scene without "
+            "`cameras` needs none of this."
+        ) from error
+
+
+@functools.cache
+def offer_lavapipe() -> None:
+    """Tell Vulkan of this environment's lavapipe. SAPIEN prefers a GPU to it."""
+    drivers = [Path(sys.prefix, folder, LAVAPIPE) for folder in ("lavapipe", "")]
+    driver = next((str(path) for path in drivers if path.is_file()), None)
+    chosen = os.environ.get("VK_ICD_FILENAMES")
+    if driver is None or "VK_DRIVER_FILES" in os.environ:
+        return
+    if not chosen:
+        # Without a GPU, the system's drivers can only add an older lavapipe that fails.
+        has_gpu = Path("/dev/nvidiactl").exists() or any(Path("/dev/dri").glob("renderD*"))
+        os.environ.setdefault("VK_ADD_DRIVER_FILES" if has_gpu else "VK_DRIVER_FILES", driver)
+    elif Path(chosen).is_relative_to(Path(sapien.__file__).parent):
+        # SAPIEN's own guess at NVIDIA's driver, which a machine for computing may lack.
+        os.environ["VK_ICD_FILENAMES"] = chosen + os.pathsep + driver
+
+
+@functools.cache
+def lean_shaders() -> str:
+    """A copy of SAPIEN's default shaders, without what a colour picture of solids never uses.
+
+    The look-up table for environment maps takes half a minute to compute on a CPU, and the passes
+    for lines, points and transparency take half of each picture's time.
+    """
+    root = Path(tempfile.mkdtemp(prefix="jostle-shaders-"))
+    atexit.register(shutil.rmtree, root, ignore_errors=True)
+    unused = shutil.ignore_patterns("line.*", "point.*", "gbuffer1.*")
+    for name in ("common", "default"):
+        installed = Path(sapien.__file__).with_name("vulkan_shader") / name
+        shutil.copytree(installed, root / name, ignore=unused, copy_function=shutil.copyfile)
+    folder = root / "default"
+    for name, old, new in (
+        ("scene_set.glsl", "layout(set = SET_NUM, binding = 8) uniform sampler2D", "//"),
+        ("deferred.frag", "texture(samplerBRDFLUT, vec2(roughness, dotNV)).xy", "vec2(0)"),
+    ):
+        (folder / name).write_text((folder / name).read_text().replace(old, new))
+    (folder / "composite0.frag").write_text(_COMPOSITE)
+    return str(folder)
