@@ -1,0 +1,154 @@
+"""The keys of config.yaml."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, model_validator
+
+from jostle.errors import options
+from jostle.scenes.backends import BACKEND_KEYS, BACKENDS, find_backend
+from jostle.study.model import Count, Model, Name, Names, Positive, Reference, Value, reference
+
+MOST_STEPS = 1_000_000
+MOST_PIXELS_A_SIDE = 4096
+SERVER_KEYS = ("version", "serve", "preset", "inputs", "api_key_env")
+PYTHON_KEYS = ("args", "path")
+
+Side = Annotated[Count, Field(le=MOST_PIXELS_A_SIDE)]
+
+
+def _backend(name: str) -> str:
+    if ":" not in name and name not in BACKENDS:
+        raise ValueError(f"there is no backend '{name}'. {options(name, BACKENDS)}")
+    return name if name in BACKENDS else reference(name)
+
+
+class Camera(Model):
+    width: Side
+    height: Side
+
+
+class SceneConfig(Model):
+    backend: Annotated[str, AfterValidator(_backend)]
+    """A bundled backend, or `module:Class`."""
+    tasks: Names = []
+    """For a benchmark, all of its tasks by default."""
+    max_steps: Annotated[Count, Field(le=MOST_STEPS)] | None = None
+    """The step limit. By default, the task's own."""
+    cameras: dict[str, Camera] = {}
+    """The pictures that a policy may read."""
+    options: dict[str, Value] = {}
+    """For the simulator."""
+    state: Literal["canonical", "robosuite"] = "canonical"
+    """The rotation convention in `states`."""
+    success: Name | None = None
+    """Gymnasium's key in `info`. By default `is_success` or `success`."""
+    success_at: Literal["first", "end"] = "first"
+    """`end` is for tasks that hold or balance."""
+    seed_option: Name | None = None
+    """The constructor's argument that gets the seed, where `reset(seed=...)` is ignored."""
+    actuator_limits: dict[str, Positive] = {}
+    """Gives an unlimited actuator a limit to scale."""
+    instructions: Name | None = None
+    """A file of wordings per task, for the language effects."""
+    interpreter: Name | None = None
+    """Another Python to simulate in."""
+    conda: Name | None = None
+    """An environment file, for `--sdm conda`."""
+    files: Names = []
+    """Files, folders or globs whose content is part of every episode's identity."""
+    resources: dict[str, int | str] = {}
+    """Snakemake's resources for each job: `mem_mb`, `runtime`, `gpu`, `slurm_partition`, ..."""
+
+    @model_validator(mode="after")
+    def _backend_reads_its_keys(self) -> "SceneConfig":
+        read = find_backend(self.backend).keys
+        given = self.model_dump(include=set(BACKEND_KEYS), exclude_defaults=True)
+        if read is not None and (unread := [key for key in given if key not in read]):
+            raise ValueError(f"the backend '{self.backend}' doesn't read `{unread[0]}`. Remove it")
+        return self
+
+
+class PolicyConfig(Model):
+    python: Reference | None = None
+    """A class, as `module:Class`."""
+    args: dict[str, Value] = {}
+    """The class's arguments. `{task}` stands for the task."""
+    path: Name | None = None
+    """A folder to import the module from."""
+    openpi: Name | None = None
+    """The URL of a server that speaks openpi's protocol."""
+    vla_eval: Name | None = None
+    """The URL of a server that speaks vla-eval's protocol."""
+    version: Name | None = None
+    """A label for a server's weights, which can't be hashed. Change it when they change."""
+    serve: Name | None = None
+    """A command that starts the server in each job. `{port}` is a free port, as in the URL."""
+    preset: Name | None = None
+    """A bundled mapping from the observation to the server's keys."""
+    inputs: dict[str, Value] = {}
+    """The server's keys, and what goes into each."""
+    api_key_env: Name | None = None
+    """The environment variable that holds the server's key."""
+    replan: Count | None = None
+    """How many actions of each chunk are used. All by default."""
+    files: Names = []
+    """Files, folders or globs whose content is part of the identity. `{task}` works here."""
+    on_error: Literal["retry", "fail"] = "retry"
+    """With `fail`, the policy's exceptions and NaN actions count as failures."""
+    scenes: Names | None = None
+    """Where it runs. Everywhere by default."""
+    workers: Count | None = None
+    """At most how many of its episodes run at once."""
+    resources: dict[str, int | str] = {}
+    """Snakemake's resources for each job. They override the scene's."""
+
+    @property
+    def url(self) -> str | None:
+        return self.openpi or self.vla_eval
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> "PolicyConfig":
+        if sum(map(bool, (self.python, self.openpi, self.vla_eval))) != 1:
+            raise ValueError("give exactly one of `python`, `openpi` and `vla_eval`")
+        if self.url and not self.version:
+            raise ValueError(
+                "a server needs a `version`: its weights can't be hashed, so this label tells "
+                "its episodes from another checkpoint's"
+            )
+        kind, foreign = ("a server", PYTHON_KEYS) if self.url else ("`python`", SERVER_KEYS)
+        for key in foreign:
+            if getattr(self, key) and key != "version":
+                raise ValueError(f"`{key}` doesn't go with {kind}. Remove it")
+        return self
+
+
+class CompareOptions(Model):
+    margin: Annotated[Positive, Field(lt=1)] | None = None
+    """Pass only if the drop is shown to be smaller than this."""
+    unit: Literal["scenario", "seed"] = "scenario"
+    """What counts as independent."""
+    sequential: bool = False
+    """Stay valid when you add seeds and look again."""
+
+
+class SensitivityOptions(Model):
+    estimator: Literal["auto", "mnpe", "npe", "ratio"] = "auto"
+    sets: Names | None = None
+    """The sets to fit. By default, all but suites."""
+
+
+class Config(Model):
+    scenarios: Annotated[Names, Field(min_length=1)] = ["scenarios.yaml"]
+    """A path, or a list of paths."""
+    scenes: Annotated[dict[str, SceneConfig], Field(min_length=1)]
+    policies: Annotated[dict[str, PolicyConfig], Field(min_length=1)]
+    baseline: Name | None = None
+    """The policy that the others are compared with. Required with two or more."""
+    seeds: Count = 10
+    """Seeds 0 to this minus 1. A scenario set may give its own."""
+    episode_timeout_s: Positive = 1800
+    """An episode that takes longer is an error."""
+    shard_episodes: Count | None = None
+    """Episodes to a job. By default, as many as keep every core busy."""
+    compare: CompareOptions = CompareOptions()
+    sensitivity: SensitivityOptions = SensitivityOptions()

@@ -1,0 +1,128 @@
+"""What the models of both files share: their value types, and how their faults are worded."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import Annotated, Any, TypeVar, get_args
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from jostle.errors import JostleError, counted, options
+from jostle.study.yaml_file import YamlFile, YesOrNo
+
+MOST_FAULTS_LISTED = 20
+_REFERENCE = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*:[A-Za-z_]\w*")
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+
+def _name(value: Any) -> Any:
+    if isinstance(value, float | bool):
+        raise ValueError(f"YAML reads this as {value}, not as a name. Quote it")
+    return str(value) if isinstance(value, int | str) else value
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def as_list(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+def _distinct(names: list[str]) -> list[str]:
+    if len(set(names)) < len(names):
+        raise ValueError(f"'{max(names, key=names.count)}' is listed twice")
+    return names
+
+
+def _unambiguous(value: Any) -> Any:
+    if isinstance(value, YesOrNo):
+        raise ValueError(f"`{value}` could be text or a boolean. Write true or false, or quote it")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"must be finite, not {value}")
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            _unambiguous(item)
+    return value
+
+
+def reference(text: str) -> str:
+    if not _REFERENCE.fullmatch(text):
+        raise ValueError(f"'{text}' must have the form `module:Name`, as in `my_policy:Policy`")
+    return text
+
+
+Name = Annotated[str, Field(min_length=1), BeforeValidator(_name)]
+Names = Annotated[list[Name], BeforeValidator(as_list), AfterValidator(_distinct)]
+Reference = Annotated[str, AfterValidator(reference)]
+Whole = Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
+Real = Annotated[float, BeforeValidator(_not_boolean)]
+Positive = Annotated[Real, Field(gt=0)]
+Value = Annotated[Any, AfterValidator(_unambiguous)]
+"""Passed on to the user's code or the simulator as it is."""
+
+SomeModel = TypeVar("SomeModel", bound=Model)
+
+
+def refusal(faults: Sequence[str]) -> JostleError:
+    faults = list(dict.fromkeys(faults))
+    if len(faults) == 1:
+        return JostleError(faults[0])
+    lines = [f"The study has {counted(len(faults), 'fault')}:", *faults[:MOST_FAULTS_LISTED]]
+    if len(faults) > MOST_FAULTS_LISTED:
+        lines.append(f"and {len(faults) - MOST_FAULTS_LISTED} more.")
+    return JostleError("\n- ".join(lines))
+
+
+def parse(model: type[SomeModel], file: YamlFile, content: Any) -> SomeModel:
+    try:
+        return model.model_validate(content or {})
+    except ValidationError as error:
+        raise refusal([_fault(model, file, detail) for detail in error.errors()]) from None
+
+
+def _fault(model: type[Model], file: YamlFile, detail: Any) -> str:
+    keys = detail["loc"]
+    label = ".".join(map(str, keys)) or "the file"
+    match detail["type"]:
+        case "extra_forbidden":
+            known = _model_at(model, keys[:-1]).model_fields
+            message = f"unknown key '{keys[-1]}'. {options(keys[-1], known)}"
+        case "missing":
+            message = f"`{label}` is required."
+        case "model_type" | "dict_type":
+            message = f"{label} must hold keys with their values."
+        case _:
+            text = detail["msg"].removeprefix("Value error, ").replace("Input should", "must")
+            message = f"{label}: {text.rstrip('.')}" + ("" if text.endswith("?") else ".")
+    return f"{file.where(keys)}: {message}"
+
+
+def _model_at(model: type[Model], keys: Sequence[str | int]) -> type[Model]:
+    expects_field = True
+    for key in keys:
+        if not expects_field:
+            expects_field = True
+            continue
+        annotation = model.model_fields[str(key)].annotation
+        model = _models_in(annotation)[0]
+        expects_field = annotation is model
+    return model
+
+
+def _models_in(annotation: Any) -> list[type[Model]]:
+    if isinstance(annotation, type) and issubclass(annotation, Model):
+        return [annotation]
+    return [model for part in get_args(annotation) for model in _models_in(part)]

@@ -1,0 +1,108 @@
+"""The keys of scenarios.yaml."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, model_validator
+
+from jostle.study.model import Count, Model, Name, Names, Positive, Real, Value, Whole
+
+PARAM_FORMS = (
+    {"value"},
+    {"choices"},
+    {"range", "steps"},
+    {"range", "samples"},
+)
+NORMAL_KEYS = {"distribution", "mean", "std"}
+
+
+class Param(Model):
+    value: Value = None
+    """A constant."""
+    choices: Annotated[list[Value], Field(min_length=1)] = []
+    range: tuple[Real, Real] = (0, 0)
+    """With `steps`, a grid that includes both ends. With `samples`, the bounds of the draws."""
+    steps: Count | None = None
+    samples: Count | None = None
+    distribution: Literal["uniform", "normal"] = "uniform"
+    mean: Real | None = None
+    """Of a normal distribution. By default the middle of the range."""
+    std: Positive | None = None
+    """Of a normal distribution, before it is cut to the range."""
+
+    @model_validator(mode="after")
+    def _has_one_form(self) -> "Param":
+        given = self.model_fields_set
+        if (given - NORMAL_KEYS if self.samples else given) not in PARAM_FORMS or (
+            "range" in given and not (self.steps or self.samples)
+        ):
+            raise ValueError("a param is {value}, {choices}, {range, steps} or {range, samples}")
+        if self.distribution == "normal" and self.std is None:
+            raise ValueError("a normal distribution needs `std`")
+        if self.distribution == "uniform" and given & {"mean", "std"}:
+            raise ValueError("`mean` and `std` need `distribution: normal`")
+        if self.samples and self.range[0] >= self.range[1]:
+            raise ValueError("`range` must go from low to high")
+        return self
+
+
+class Declaration(Model):
+    """A perturbation as it is written, with its sweeps."""
+
+    type: Name
+    """An effect: see `jostle effects`. Or your own, as `module:Class`."""
+    target: Names = []
+    """What it acts on: see `jostle probe`. A list counts as one perturbation."""
+    args: dict[str, Value] = {}
+    """Each is a value, or {sweep}, {uniform}, {choice} or {search}."""
+    at_step: Value = 0
+    """When it fires. Step 0 is the first action."""
+    when: Name | None = None
+    """An event to fire on, in place of `at_step`."""
+    until_step: Whole | None = None
+    """The first step on which it is no longer in force."""
+    for_steps: Count | None = None
+    """How long it stays in force, in place of `until_step`."""
+    probability: Value = 1
+    """For a transform: the chance that it applies on each step."""
+
+
+class ScenarioSet(Model):
+    id: Name
+    scene: Name
+    tasks: Annotated[Names, Field(min_length=1)] | None = None
+    """By default, all of the scene's."""
+    generator: Name = "linspace_grid"
+    """Or random_sample, latin_hypercube, or your own as `module:function`."""
+    generator_seed: Whole = 0
+    params: dict[str, Param] = {}
+    seeds: Count | None = None
+    """By default, the study's."""
+    perturbations: list[Declaration] = []
+    clean: bool = True
+    """Whether each scenario is also run unperturbed."""
+    suite: Name | None = None
+    """A robustness suite, in place of `perturbations`: robotwin-plus."""
+    branches: Names | None = None
+    """Which of the suite's conditions to run. All by default."""
+    severity: Annotated[Real, Field(ge=0, le=1)] | None = None
+    """Fixes the severity of the suite's noise."""
+    task_config: Name | None = None
+    """One of RoboTwin's task config files, in place of `perturbations`."""
+
+    @model_validator(mode="after")
+    def _is_one_kind(self) -> "ScenarioSet":
+        if sum(map(bool, (self.perturbations, self.suite, self.task_config))) > 1:
+            raise ValueError("give only one of `perturbations`, `suite` and `task_config`")
+        if not self.suite and (self.branches is not None or self.severity is not None):
+            raise ValueError("`branches` and `severity` need a `suite`")
+        if not (self.clean or self.perturbations or self.suite or self.task_config):
+            raise ValueError("with `clean: false` and no perturbation, there is nothing to run")
+        if self.id == "clean" and (self.perturbations or self.task_config):
+            raise ValueError("`clean` is the name of the unperturbed condition. Rename the set")
+        return self
+
+
+class Scenarios(Model):
+    apiVersion: Any = None
+    """Ignored. It lets Refractal's files load."""
+    scenario_sets: Annotated[list[ScenarioSet], Field(min_length=1)]

@@ -1,0 +1,113 @@
+"""A study: its two files, read and checked against each other."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jostle.errors import JostleError, options
+from jostle.scenes.backends import find_backend
+from jostle.study.config import Config
+from jostle.study.model import parse, refusal
+from jostle.study.scenarios import Scenarios, ScenarioSet
+from jostle.study.yaml_file import Keys, YamlFile, read_yaml
+
+CONFIG = Path("config.yaml")
+
+
+@dataclass(frozen=True)
+class DeclaredSet:
+    keys: ScenarioSet
+    file: YamlFile
+    place: int
+
+    def where(self, *keys: str | int) -> str:
+        """What a fault in this set starts with."""
+        return f"{self.file.where(('scenario_sets', self.place, *keys))}: set '{self.keys.id}'"
+
+
+@dataclass(frozen=True)
+class Study:
+    config: Config
+    file: YamlFile
+    sets: list[DeclaredSet]
+
+    @property
+    def folder(self) -> Path:
+        return self.file.path.parent
+
+    def where(self, *keys: str | int) -> str:
+        return self.file.where(keys)
+
+    def tasks(self, scene: str) -> list[str]:
+        keys = self.config.scenes[scene]
+        return keys.tasks or list(find_backend(keys.backend).tasks)
+
+    def policies(self, scene: str) -> list[str]:
+        policies = self.config.policies.items()
+        return [name for name, keys in policies if keys.scenes is None or scene in keys.scenes]
+
+
+def read_study(path: Path = CONFIG, overrides: Mapping[str, Any] | None = None) -> Study:
+    if not path.exists():
+        raise JostleError(f"There is no {path} here. Go to a study, or make one: jostle init DIR")
+    file = read_yaml(path)
+    content = file.content
+    config = parse(Config, file, _merged(content, overrides) if overrides else content)
+    sets = []
+    for name in config.scenarios:
+        scenarios = read_yaml(path.parent / name)
+        declared = parse(Scenarios, scenarios, scenarios.content).scenario_sets
+        sets += [DeclaredSet(keys, scenarios, place) for place, keys in enumerate(declared)]
+    study = Study(config, file, sets)
+    if faults := [*_config_faults(study), *_set_faults(study)]:
+        raise refusal(faults)
+    return study
+
+
+def _merged(content: Any, override: Any) -> Any:
+    if not (isinstance(content, dict) and isinstance(override, Mapping)):
+        return override
+    return content | {key: _merged(content.get(key), item) for key, item in override.items()}
+
+
+def _config_faults(study: Study) -> Iterator[str]:
+    config = study.config
+
+    def unknown(keys: Keys, kind: str, names: list[str] | None, known: Any) -> Iterator[str]:
+        for name in names or ():
+            if name not in known:
+                yield f"{study.where(*keys)}: there is no {kind} '{name}'. {options(name, known)}"
+
+    if config.baseline:
+        yield from unknown(("baseline",), "policy", [config.baseline], config.policies)
+    elif len(config.policies) > 1:
+        yield (
+            f"{study.where('policies')}: with two or more policies, name the one to compare with, "
+            f"as in `baseline: {next(iter(config.policies))}`."
+        )
+    for name, policy in config.policies.items():
+        yield from unknown(("policies", name, "scenes"), "scene", policy.scenes, config.scenes)
+    ids = [declared.keys.id for declared in study.sets]
+    yield from unknown(("sensitivity", "sets"), "set", config.sensitivity.sets, ids)
+    for name in config.scenes:
+        if not study.tasks(name):
+            yield f"{study.where('scenes', name)}: scene '{name}' needs `tasks`."
+
+
+def _set_faults(study: Study) -> Iterator[str]:
+    seen: dict[str, DeclaredSet] = {}
+    for declared in study.sets:
+        name, scene = declared.keys.id, declared.keys.scene
+        if (first := seen.setdefault(name, declared)) is not declared:
+            yield f"{declared.where('id')} has the same id as {first.where('id')}."
+        if scene not in study.config.scenes:
+            known = options(scene, study.config.scenes)
+            yield f"{declared.where('scene')}: there is no scene '{scene}'. {known}"
+            continue
+        if not study.policies(scene):
+            yield f"{declared.where('scene')}: no policy lists '{scene}' among its `scenes`."
+        for task in declared.keys.tasks or ():
+            if task not in study.tasks(scene):
+                known = options(task, study.tasks(scene))
+                yield f"{declared.where('tasks')}: scene '{scene}' has no task '{task}'. {known}"
