@@ -3,7 +3,6 @@ from jostle.effects.physics._scaling import Scaling
 from jostle.scenes.physics import Bodies
 
 
-
 class ScaleMass(Scaling):
     """Multiplies a body's mass and inertia."""
 

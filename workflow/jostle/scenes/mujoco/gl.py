@@ -1,0 +1,103 @@
+"""An OpenGL context with no display, on the right GPU."""
+
+import ctypes
+import importlib
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from jostle.errors import JostleError, describe
+
+INSTALL_GL = (
+    "Install the system's EGL and GL libraries: `apt install libegl1 libgl1 libgl1-mesa-dri "
+    "libglib2.0-0` on Debian or Ubuntu, `dnf install mesa-libEGL mesa-libGL mesa-dri-drivers` on "
+    "Fedora."
+)
+
+
+def default_to_egl() -> None:
+    if sys.platform != "linux" or os.environ.get("MUJOCO_GL"):
+        return
+    try:
+        ctypes.CDLL("libEGL.so.1")
+    except OSError:
+        # Physics must still import. A picture, if one is wanted, names what is missing.
+        os.environ["MUJOCO_GL"] = "disable"
+    else:
+        os.environ["MUJOCO_GL"] = "egl"
+
+
+def choose_device(gpus: list[int], slot: int, visible: str | None) -> int | None:
+    """The EGL device of a worker: the GPUs take turns. `visible` is CUDA_VISIBLE_DEVICES."""
+    listed = [int(entry) for entry in (visible or "").split(",") if entry.strip().isdigit()]
+    allowed = [gpus[index] for index in listed if index < len(gpus)] or gpus
+    return allowed[slot % len(allowed)] if allowed else None
+
+
+def _hardware_devices(egl: Any) -> list[int]:
+    """Mesa lists its software renderer as one more device."""
+    query = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p, ctypes.c_int)(
+        egl.eglGetProcAddress("eglQueryDeviceStringEXT")
+    )
+    return [
+        index
+        for index, device in enumerate(egl.eglQueryDevicesEXT())
+        if b"EGL_MESA_device_software" not in (query(device, egl.EGL_EXTENSIONS) or b"")
+    ]
+
+
+def _spread_workers(egl: Any) -> None:
+    slot = os.environ.get("JOSTLE_WORKER_SLOT")
+    if slot is None or "MUJOCO_EGL_DEVICE_ID" in os.environ:
+        return
+    gpus = _hardware_devices(egl)
+    if len(gpus) > 1:
+        device = choose_device(gpus, int(slot), os.environ.get("CUDA_VISIBLE_DEVICES"))
+        os.environ["MUJOCO_EGL_DEVICE_ID"] = str(device)
+
+
+class Context:
+    def __init__(self) -> None:
+        if sys.platform == "linux":
+            chosen = os.environ.get("MUJOCO_GL", "").strip().lower()
+            library = {"osmesa": "osmesa", "glfw": "glfw", "glx": "glfw"}.get(chosen, "egl")
+        else:
+            library = "cgl" if sys.platform == "darwin" else "glfw"
+        try:
+            module = importlib.import_module(f"mujoco.{library}")
+            self._egl = module.EGL if library == "egl" else None
+            if self._egl:
+                _spread_workers(self._egl)
+            with self._keeping_current():
+                self._context = module.GLContext(640, 480)
+        except Exception as error:
+            raise JostleError(
+                f"MuJoCo can't render with {library} ({describe(error)}). {INSTALL_GL}"
+            ) from error
+
+    @contextmanager
+    def current(self) -> Iterator[None]:
+        with self._keeping_current():
+            self._context.make_current()
+            yield
+
+    def free(self) -> None:
+        with self._keeping_current():
+            self._context.free()
+
+    @contextmanager
+    def _keeping_current(self) -> Iterator[None]:
+        """An environment that renders for itself counts on its own context staying current."""
+        egl = self._egl
+        theirs = egl.eglGetCurrentContext() if egl else None
+        display = egl.eglGetCurrentDisplay() if egl and theirs else None
+        try:
+            yield
+        finally:
+            if egl and theirs:
+                egl.eglBindAPI(egl.EGL_OPENGL_API)
+                egl.eglMakeCurrent(display, egl.EGL_NO_SURFACE, egl.EGL_NO_SURFACE, theirs)
+            elif egl:
+                egl.eglReleaseThread()

@@ -1,0 +1,125 @@
+"""The MuJoCo model and data of a scene, as its parts share them."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any, TypeVar
+
+import mujoco
+import numpy as np
+
+from jostle.errors import JostleError, options
+from jostle.scenes.mujoco.friction import ContactFriction
+from jostle.scenes.mujoco.snapshot import Snapshot
+from jostle.scenes.scene import Array
+
+Result = TypeVar("Result")
+
+# After each of these MuJoCo carries on, from its initial state or with something left out.
+FAULTS = {
+    mujoco.mjtWarning.mjWARN_BADQPOS: "a position became huge or NaN",
+    mujoco.mjtWarning.mjWARN_BADQVEL: "a velocity became huge or NaN",
+    mujoco.mjtWarning.mjWARN_BADQACC: "an acceleration became huge or NaN",
+    mujoco.mjtWarning.mjWARN_BADCTRL: "a control became huge or NaN",
+    mujoco.mjtWarning.mjWARN_CONTACTFULL: "it ran out of room for contacts",
+    mujoco.mjtWarning.mjWARN_CNSTRFULL: "it ran out of room for constraints",
+}
+COUNTS = {"actuator": "nu", "body": "nbody", "joint": "njnt", "camera": "ncam"}
+
+# MuJoCo's own handler writes MUJOCO_LOG.TXT into the current folder.
+mujoco.set_mju_user_warning(logging.getLogger("mujoco").warning)
+
+
+class Simulation:
+    """Outlives a rebuilt model: a part keeps this, and reads `model` and `data` afresh.
+
+    `reobserving` wraps each edit of the state, so that the scene can bring its observation up
+    to date.
+    """
+
+    model: Any = None
+    data: Any = None
+
+    def __init__(
+        self,
+        actuator_limits: dict[str, float],
+        reobserving: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
+        self._actuator_limits = actuator_limits
+        self._reobserving = reobserving
+
+    def attach(self, model: Any, data: Any) -> None:
+        """Called once the scene is built, and after each reset."""
+        if model is not self.model or data is not self.data:
+            self.model, self.data = model, data
+            self.friction = ContactFriction(model, data)
+            self._names: dict[str, dict[str, int]] = {}
+            self._scratch: Any = None
+            self._remembered: tuple[Snapshot, Array] | None = None
+            self._warnings = data.warning.number
+            self._no_warnings = bytes(self._warnings.nbytes)
+            state = (data.qpos, data.qvel, data.act, data.mocap_pos, data.mocap_quat)
+            self.state_views = [array.reshape(-1) for array in state if array.size]
+        for actuator, limit in self._actuator_limits.items():
+            index = self.index("actuator", actuator)
+            model.actuator_forcerange[index] = (-limit, limit)
+            model.actuator_forcelimited[index] = True
+        self._warnings[:] = 0
+
+    def names(self, kind: str) -> dict[str, int]:
+        """Name → index, for a kind in COUNTS. What has no name goes by its index."""
+        if kind not in self._names:
+            count, element = getattr(self.model, COUNTS[kind]), getattr(self.model, kind)
+            self._names[kind] = {element(i).name or str(i): i for i in range(count)}
+        return self._names[kind]
+
+    def index(self, kind: str, name: str) -> int:
+        names = self.names(kind)
+        if name not in names:
+            raise JostleError(f"The scene has no {kind} '{name}'. {options(name, names)}")
+        return names[name]
+
+    def advance(self, step: Callable[[Any], Result], action: Any) -> Result:
+        """Take one of the environment's steps."""
+        result = self.friction.during(step, action) if self.friction.scaled else step(action)
+        if self._warnings.tobytes() != self._no_warnings:
+            for warning, cause in FAULTS.items():
+                if self._warnings[int(warning)]:
+                    raise JostleError(
+                        f"MuJoCo's simulation is unstable: {cause} ({warning.name}). "
+                        "If a perturbation caused this, make it milder."
+                    )
+        return result
+
+    def scratch(self) -> Any:
+        """Data to measure on, with the positions of bodies up to date.
+
+        The live data's lag one substep behind `qpos`, and policies are trained on that lag.
+        """
+        if self._scratch is None:
+            self._scratch = mujoco.MjData(self.model)
+        for name in ("qpos", "qvel", "mocap_pos", "mocap_quat"):
+            getattr(self._scratch, name)[:] = getattr(self.data, name)
+        mujoco.mj_kinematics(self.model, self._scratch)
+        mujoco.mj_comPos(self.model, self._scratch)
+        return self._scratch
+
+    @contextmanager
+    def editing(self) -> Iterator[None]:
+        """Wraps an edit of positions or velocities, which the next observation must show."""
+        with self._reobserving():
+            yield
+            warm_start = self.data.qacc_warmstart.copy()
+            mujoco.mj_forward(self.model, self.data)
+            self.data.qacc_warmstart[:] = warm_start
+
+    def remember(self) -> None:
+        if self._remembered is None:
+            self._remembered = Snapshot(self.model), np.copy(self.data.xfrc_applied)
+
+    def restore(self) -> None:
+        if self._remembered is not None:
+            snapshot, self.data.xfrc_applied[:] = self._remembered
+            snapshot.restore()
+            self._remembered = None
+        self.friction.clear()

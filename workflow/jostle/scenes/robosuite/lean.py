@@ -1,0 +1,177 @@
+"""robosuite's step for operational-space arms, without its overhead in each substep.
+
+robosuite's own controllers still turn each action into a goal. Only the torque law, which runs 25
+times for each action, is computed here.
+"""
+
+import math
+from typing import Any
+
+import mujoco
+import numpy as np
+import robosuite
+
+from jostle.scenes.mujoco.bodies import is_dynamic
+from jostle.scenes.scene import Array
+
+CHECKED_VERSIONS = ("1.5.2",)
+POSTURE_STIFFNESS = 10.0
+POSTURE_DAMPING = 2 * math.sqrt(POSTURE_STIFFNESS)
+# Below this pivot the arm is near a singularity, where only a pseudo-inverse matches robosuite.
+SMALLEST_PIVOT = 1e-6
+UNCOUPLED = np.kron(np.eye(2), np.ones((3, 3)))
+LEVI_CIVITA = np.cross(np.eye(3)[:, None], np.eye(3)[None])
+
+
+def why_stock(env: Any) -> str | None:
+    """Why this environment must take robosuite's own step, or None if it needn't."""
+    if robosuite.__version__ not in CHECKED_VERSIONS:
+        return f"the lean path wasn't checked against robosuite {robosuite.__version__}"
+    # Wipe's success reads the force history that only robosuite's own step keeps.
+    if not type(env).__module__.startswith("robosuite.") or type(env).__name__ == "Wipe":
+        return "the task may read the robot's history"
+    substeps = env.control_timestep / env.model_timestep
+    if not env.lite_physics or not math.isclose(substeps, int(substeps)):
+        return "it needs lite_physics, and a whole number of substeps in a step"
+    for robot in env.robots:
+        kinds = type(robot).__name__, type(robot.composite_controller).__name__
+        if kinds != ("FixedBaseRobot", "CompositeController"):
+            return f"{robot.name} has a moving base or a whole-body controller"
+        for part, controller in robot.part_controllers.items():
+            if not (_is_plain_arm if part in robot.arms else _is_plain_gripper)(controller):
+                return f"the controller of '{part}' has no lean form"
+    return None
+
+
+def _is_plain_arm(controller: Any) -> bool:
+    if type(controller).__name__ != "OperationalSpaceController":
+        return False
+    model = controller.sim.model._model
+    base = model.site(f"{controller.naming_prefix}{controller.part_name}_center")
+    return (
+        controller.interpolator_pos is None
+        and controller.interpolator_ori is None
+        and not is_dynamic(model, base.bodyid[0])
+        and all(np.diff(controller.qpos_index) == 1)
+        and all(np.diff(controller.qvel_index) == 1)
+    )
+
+
+def _is_plain_gripper(controller: Any) -> bool:
+    return type(controller).__name__ == "SimpleGripController" and controller.interpolator is None
+
+
+class Arm:
+    """One arm's torque law, on views of MuJoCo's arrays."""
+
+    def __init__(self, controller: Any, actuators: list[int], model: Any, data: Any) -> None:
+        self.controller, self.model, self.data = controller, model, data
+        self.actuators = np.array(actuators)
+        self.site = model.site(controller.ref_name).id
+        dofs = slice(controller.qvel_index[0], controller.qvel_index[-1] + 1)
+        self.qpos = data.qpos[controller.qpos_index[0] : controller.qpos_index[-1] + 1]
+        self.qvel, self.bias, self.ctrl = data.qvel[dofs], data.qfrc_bias[dofs], data.ctrl
+        self.position, self.rotation = data.site_xpos[self.site], data.site_xmat[self.site]
+        self.all_qvel, self.sparse_inertia = data.qvel, data.qM
+        self.all_inertia, self.all_jacobian = np.zeros((model.nv,) * 2), np.zeros((6, model.nv))
+        self.inertia, self.jacobian = self.all_inertia[dofs, dofs], self.all_jacobian[:, dofs]
+        self.linear, self.angular = self.all_jacobian[:3], self.all_jacobian[3:]
+        self.coupling = UNCOUPLED if controller.uncoupling else np.ones((6, 6))
+        self.error = np.zeros(6)
+
+    def begin(self) -> None:
+        """The first substep of an action, once robosuite has set the goal.
+
+        It uses the controller's own readings, which on an episode's first step date from the reset.
+        """
+        own = self.controller
+        self.goal_position, goal_rotation = own.goal_pos, own.goal_ori
+        if own.input_ref_frame == "base":
+            self.goal_position = own.origin_pos + own.origin_ori @ own.goal_pos
+            goal_rotation = own.origin_ori @ own.goal_ori
+        # Half the sum of the cross products of matching axes, as a linear map of the rotation.
+        self.rotation_error = 0.5 * (LEVI_CIVITA.transpose(2, 0, 1) @ goal_rotation).reshape(3, 9)
+        self.low, self.high = self.model.actuator_ctrlrange[self.actuators].T
+        twist = np.concatenate((own.ref_pos_vel, own.ref_ori_vel))
+        pose = own.ref_pos, own.ref_ori_mat.ravel()
+        self._drive(*pose, twist, own.joint_pos, own.joint_vel, own.J_full, own.mass_matrix)
+        own.new_update = True
+
+    def follow(self) -> None:
+        mujoco.mj_jacSite(self.model, self.data, self.linear, self.angular, self.site)
+        mujoco.mj_fullM(self.model, self.all_inertia, self.sparse_inertia)
+        twist = self.all_jacobian.dot(self.all_qvel)
+        self._drive(
+            self.position, self.rotation, twist, self.qpos, self.qvel, self.jacobian, self.inertia
+        )
+
+    def _drive(
+        self,
+        position: Array,
+        rotation: Array,
+        twist: Array,
+        qpos: Array,
+        qvel: Array,
+        jacobian: Array,
+        inertia: Array,
+    ) -> None:
+        own, error = self.controller, self.error
+        error[:3] = self.goal_position - position
+        error[3:] = self.rotation_error.dot(rotation)
+        posture = POSTURE_STIFFNESS * (own.initial_joint - qpos) - POSTURE_DAMPING * qvel
+        mobility = jacobian.dot(np.linalg.solve(inertia, jacobian.T))
+        wrench = _solve(mobility * self.coupling, own.kp * error - own.kd * twist)
+        # The posture is held in the null space: take away what it would do to the hand.
+        wrench -= _solve(mobility, jacobian.dot(posture))
+        torques = wrench.dot(jacobian) + inertia.dot(posture) + self.bias
+        self.ctrl[self.actuators] = np.minimum(np.maximum(torques, self.low), self.high)
+
+
+def _solve(matrix: Array, vector: Array) -> Array:
+    factor, solution = matrix.copy(), np.empty(6)
+    if mujoco.mju_cholFactor(factor, SMALLEST_PIVOT) < 6:
+        return np.asarray(np.linalg.pinv(matrix) @ vector)
+    mujoco.mju_cholSolve(solution, factor, vector)
+    return solution
+
+
+class LeanStep:
+    """Stands in for `env.step` until the next reset, which replaces the controllers."""
+
+    def __init__(self, env: Any) -> None:
+        self.env = env
+        self.model, self.data = env.sim.model._model, env.sim.data._data
+        self.substeps = int(env.control_timestep / env.model_timestep)
+        self.splits = np.cumsum([0, *(robot.action_dim for robot in env.robots)])
+        self.arms, self.grippers = [], []
+        for robot in env.robots:
+            for part, controller in robot.part_controllers.items():
+                actuators = robot._ref_actuators_indexes_dict[part]
+                if part in robot.arms:
+                    self.arms.append(Arm(controller, actuators, self.model, self.data))
+                else:
+                    self.grippers.append((controller, actuators))
+
+    def __call__(self, action: Array) -> tuple[Any, float, bool, Any]:
+        env, model, data = self.env, self.model, self.data
+        mujoco.mj_step1(model, data)
+        self._begin(action)
+        mujoco.mj_step2(model, data)
+        for _ in range(self.substeps - 1):
+            mujoco.mj_step1(model, data)
+            for arm in self.arms:
+                arm.follow()
+            mujoco.mj_step2(model, data)
+        env.timestep += 1
+        env.cur_time += env.control_timestep
+        return (env._get_observations(force_update=True), *env._post_action(action))
+
+    def _begin(self, action: Array) -> None:
+        for robot, start, end in zip(self.env.robots, self.splits, self.splits[1:], strict=False):
+            robot.composite_controller.update_state()
+            robot.composite_controller.set_goal(action[start:end])
+        for arm in self.arms:
+            arm.begin()
+        for controller, actuators in self.grippers:
+            low, high = self.model.actuator_ctrlrange[actuators].T
+            self.data.ctrl[actuators] = np.clip(controller.run_controller(), low, high)

@@ -1,0 +1,156 @@
+"""A robosuite task as a scene."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from jostle.scenes.mujoco.actuators import MujocoActuators
+from jostle.scenes.mujoco.bodies import MujocoBodies
+from jostle.scenes.mujoco.renderer import Renderer
+from jostle.scenes.mujoco.simulation import Simulation
+from jostle.scenes.mujoco.snapshot import Snapshot
+from jostle.scenes.robosuite.building import make_environment, switch
+from jostle.scenes.robosuite.idle import idle_action
+from jostle.scenes.robosuite.lean import LeanStep, why_stock
+from jostle.scenes.robosuite.objects import TaskObjects
+from jostle.scenes.robosuite.states import CONVENTIONS, robot_states
+from jostle.scenes.scene import (
+    PICTURE_PREFIX,
+    Array,
+    Outcome,
+    Picture,
+    Scene,
+    SceneSettings,
+    Start,
+)
+
+# robosuite's tasks come without any wording.
+INSTRUCTIONS = {
+    "Door": "open the door",
+    "Lift": "pick up the cube",
+    "NutAssembly": "put each nut on its peg",
+    "NutAssemblyRound": "put the round nut on the round peg",
+    "NutAssemblySingle": "put the nut on its peg",
+    "NutAssemblySquare": "put the square nut on the square peg",
+    "PickPlace": "put each object in its bin",
+    "PickPlaceBread": "put the bread in its bin",
+    "PickPlaceCan": "put the can in its bin",
+    "PickPlaceCereal": "put the cereal in its bin",
+    "PickPlaceMilk": "put the milk in its bin",
+    "PickPlaceSingle": "put the object in its bin",
+    "Stack": "stack the red cube on the green cube",
+    "ToolHang": "put the hook in the stand and hang the wrench on it",
+    "TwoArmHandover": "hand the hammer to the other arm",
+    "TwoArmLift": "lift the pot by both handles",
+    "TwoArmPegInHole": "put the peg through the hole",
+    "TwoArmTransport": "put the trash in its bin and the hammer in the target bin",
+    "Wipe": "wipe the table clean",
+}
+
+
+class RobosuiteScene(Scene):
+    """A benchmark that is built on robosuite overrides `build`, `reset` and `instruction`."""
+
+    def __init__(self, task: str, settings: SceneSettings) -> None:
+        super().__init__(task, settings)
+        self.simulation = Simulation(settings.actuator_limits, self._reobserving)
+        self.env = self.build()
+        self._attach()
+        self._as_built = Snapshot(self.simulation.model)
+        self.renderer = Renderer(
+            self.simulation, settings.cameras, fast=switch(settings.options, "fast_rendering")
+        )
+        self.renderer.options.geomgroup[0] = self.env.render_collision_mesh
+        self.renderer.options.geomgroup[1] = self.env.render_visual_mesh
+        self.parts = [MujocoActuators(self.simulation), MujocoBodies(self.simulation)]
+        self.action_size = self.env.action_dim
+        self.step_limit = self.env.horizon
+        self.params = self.objects.params()
+        self.events = self.objects.events()
+        wanted = switch(settings.options, "fast_controller")
+        self._why_stock = why_stock(self.env) if wanted else "the scene asks for it"
+        self.details = {"controller": f"stock: {self._why_stock}" if self._why_stock else "lean"}
+
+    def build(self) -> Any:
+        """The environment, with no renderer of its own."""
+        return make_environment(self.task, self.settings.options)
+
+    def reset(self, start: Start) -> None:
+        self.env.rng.bit_generator.state = np.random.PCG64(start.seed).state
+        self.reset_environment()
+        if start.params:
+            with self.simulation.editing():
+                self.objects.place(start.params)
+
+    @property
+    def instruction(self) -> str:
+        name = type(self.env).__name__
+        return INSTRUCTIONS.get(name) or re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()
+
+    def reset_environment(self) -> None:
+        # A soft reset keeps the model, with all that the task itself wrote there last time.
+        self.simulation.restore()
+        self._as_built.restore()
+        self._fields = self.env.reset()
+        self._attach()
+        self._step: Callable[[Array], Any] = (
+            self.env.step if self._why_stock else LeanStep(self.env)
+        )
+
+    def observe(self) -> dict[str, Any]:
+        return {
+            "states": robot_states(self._fields, self.settings.state),
+            "instruction": self.instruction,
+            **{name: np.array(value) for name, value in self._fields.items()},
+        }
+
+    def step(self, action: Array) -> Outcome:
+        self._fields, _, ended, _ = self.simulation.advance(self._step, np.array(action))
+        return Outcome(self.at_goal(), bool(ended))
+
+    def state(self) -> Array:
+        return np.concatenate(self._state_views)
+
+    def render(self, camera: str) -> Picture:
+        return self.renderer.render(camera)
+
+    def at_goal(self) -> bool:
+        return bool(self.env._check_success())
+
+    def idle_action(self) -> Array:
+        return np.concatenate([idle_action(robot) for robot in self.env.robots])
+
+    def happened(self, event: str) -> bool:
+        if event not in self.events:
+            return super().happened(event)
+        return bool(self.objects.grasped() if event == "grasped" else self.objects.lifted())
+
+    def alternatives(self, field: str) -> dict[str, list[str]]:
+        if field == "states":
+            return {"state": list(CONVENTIONS)}
+        return self.renderer.alternatives(field)
+
+    def alternative(self, field: str, kind: str, name: str) -> Any:
+        if kind == "state":
+            return robot_states(self._fields, name)
+        return self.renderer.render(name, size_of=field.removeprefix(PICTURE_PREFIX))
+
+    def close(self) -> None:
+        self.renderer.close()
+        self.env.close()
+
+    def _attach(self) -> None:
+        self.simulation.attach(self.env.sim.model._model, self.env.sim.data._data)
+        self.objects = TaskObjects(self.env, self.simulation)
+        self._state_views = [*self.simulation.state_views, *self.objects.fixed_poses()]
+
+    @contextmanager
+    def _reobserving(self) -> Iterator[None]:
+        yield
+        # Twice, since some sensors read what a later one cached. No time passes for their clocks.
+        for observable in 2 * list(self.env._observables.values()):
+            observable.update(timestep=0, obs_cache=self.env._obs_cache, force=True)
+        self._fields = self.env._get_observations()
