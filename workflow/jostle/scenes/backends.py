@@ -5,6 +5,7 @@ from typing import Any
 
 from jostle.errors import JostleError
 from jostle.loading import load
+from jostle.scenes.robotwin.tasks import TASKS as ROBOTWIN_TASKS
 from jostle.scenes.scene import Scene, SceneSettings
 
 
@@ -60,6 +61,7 @@ BACKENDS = {
         revision=1,
         simulators=("sapien",),
         default_options={"task_config": "demo_clean"},
+        tasks=ROBOTWIN_TASKS,
         keys=(),
     ),
 }

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jostle.policies.tabletop.motion import Spot
 from jostle.scenes.sapien.tabletop.geometry import TABLE_HEIGHT
@@ -41,14 +42,15 @@ def sightings(view: View, thing: Thing, height: float) -> list[Sighting]:
     found = []
     for label in np.argsort(-areas, kind="stable")[:12]:
         if areas[label] >= alike.size / 8000:
-            points = _on_plane(view, *np.nonzero(labels == label + 1), TABLE_HEIGHT + height)
+            points = _on_plane(view, labels == label + 1, TABLE_HEIGHT + height)
             if len(points) > 2:
                 found.append(_measure(points, thing))
     return found
 
 
-def _on_plane(view: View, rows: np.ndarray, columns: np.ndarray, level: float) -> Array:
-    """Where the pixels' rays meet a level plane."""
+def _on_plane(view: View, patch: NDArray[np.bool_], level: float) -> Array:
+    """Where the rays of a patch's pixels meet a level plane."""
+    rows, columns = np.nonzero(patch)
     height, width = view.picture.shape[:2]
     focal = height / 2 / np.tan(view.fovy / 2)
     left, up = (width - 1) / 2 - columns, (height - 1) / 2 - rows

@@ -105,7 +105,7 @@ class SapienBodies(WorldPart, Bodies):
             self.world.bodies[body_or_joint].angular_damping *= factor
 
     def _joint(self, body_or_joint: str) -> Any:
-        body = self.world.bodies.get(body_or_joint)
+        body: Any = self.world.bodies.get(body_or_joint)
         if is_link(body) and body.joint.dof:
             return body.joint
         return self.world.joints.get(body_or_joint)

@@ -22,7 +22,7 @@ class SapienLights(WorldPart, Lights):
         component = self._components()[name]
         now = self._read(component)
         component.color = light.color
-        if light.direction is not None and not np.array_equal(light.direction, now.direction):
+        if light.direction is not None and np.any(light.direction != now.direction):
             turn = sapien.math.shortest_rotation([1, 0, 0], light.direction)
             component.entity.pose = sapien.Pose(component.entity.pose.p, turn)
         if light.shadows is not None and light.shadows != now.shadows:

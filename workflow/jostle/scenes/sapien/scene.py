@@ -1,19 +1,39 @@
 """What the scenes on SAPIEN have in common."""
 
-from abc import ABC
+from abc import ABC, abstractmethod
 
 import numpy as np
 
 from jostle.scenes.sapien.world import World
 from jostle.scenes.scene import Array, Part, Picture, Scene
 
+LIFTED = 0.02
+"""In metres."""
+
 
 class SapienScene(Scene, ABC):
     """Builds a new World for each episode, since one that PhysX has stepped never repeats."""
 
     world: World
+    events = ("grasped", "lifted")
     ray_traced = False
     """SAPIEN's ray tracer casts every light's shadows, whatever the light says."""
+
+    @abstractmethod
+    def grasped(self) -> bool: ...
+
+    @abstractmethod
+    def lifted(self) -> bool: ...
+
+    def happened(self, event: str) -> bool:
+        if event not in self.events:
+            return super().happened(event)
+        return self.grasped() if event == "grasped" else self.lifted()
+
+    def close(self) -> None:
+        if hasattr(self, "world"):
+            self.world.close()
+            del self.world
 
     def state(self) -> Array:
         return self.world.state()

@@ -51,7 +51,11 @@ def upright(position: Sequence[float], yaw: float) -> Any:
 
 def _primitive(module: Any, family: str, shape: Shape, material: Any) -> Any:
     radius, _, half_height = shape.half_size
-    sizes = {"box": [list(shape.half_size)], "sphere": [radius], "cylinder": [radius, half_height]}
+    sizes: dict[str, list[Any]] = {
+        "box": [list(shape.half_size)],
+        "sphere": [radius],
+        "cylinder": [radius, half_height],
+    }
     primitive = getattr(module, family + shape.kind.title())(*sizes[shape.kind], material)
     turn = X_TO_Z if shape.kind == "cylinder" else (1, 0, 0, 0)
     primitive.local_pose = sapien.Pose(shape.centre, turn)

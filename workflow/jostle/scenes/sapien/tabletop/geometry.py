@@ -76,7 +76,7 @@ def reach_down(arm: str, tip: Array, heading: float) -> Array:
     return np.array([waist, shoulder, elbow, pitch, 0.0, roll])
 
 
-HOME_TIPS = {arm: np.array([1.5 * x, y + 0.2, z + 0.2]) for arm, (x, y, z) in BASES.items()}
+HOME_TIPS = {arm: np.array([1.25 * x, y + 0.27, z + 0.2]) for arm, (x, y, z) in BASES.items()}
 HOME_HEADING = np.pi / 2
 
 
@@ -92,8 +92,8 @@ _WRIST_MOUNT = frame((0.015, 0, 0.055), Y, np.radians(14))
 CAMERAS = {
     "head_camera": Lens(
         None,
-        frame((0, -0.5, 1.32), Z, np.pi / 2) @ frame((0, 0, 0), Y, np.radians(35)),
-        np.radians(56),
+        frame((0, -0.5, 1.32), Z, np.pi / 2) @ frame((0, 0, 0), Y, np.radians(38)),
+        np.radians(54),
     ),
     "left_camera": Lens("left", _WRIST_MOUNT, np.radians(70)),
     "right_camera": Lens("right", _WRIST_MOUNT, np.radians(70)),

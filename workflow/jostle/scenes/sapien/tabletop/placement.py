@@ -59,6 +59,8 @@ def _param(params: dict[str, Any], name: str) -> float:
     value = params[name]
     if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
         raise JostleError(f"The param '{name}' must be a number, not {value!r}.")
+    if name.endswith("_yaw") and abs(value) > 2 * math.pi + 0.02:
+        raise JostleError(f"The param '{name}' is in radians, so {value} is too large.")
     return float(value)
 
 

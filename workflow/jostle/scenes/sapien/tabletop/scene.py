@@ -8,7 +8,7 @@ from jostle.errors import JostleError, options
 from jostle.scenes.sapien.actuators import limit_actuators
 from jostle.scenes.sapien.library import physx, sapien
 from jostle.scenes.sapien.parts import make_parts
-from jostle.scenes.sapien.scene import SapienScene
+from jostle.scenes.sapien.scene import LIFTED, SapienScene
 from jostle.scenes.sapien.tabletop import room
 from jostle.scenes.sapien.tabletop.geometry import BASES, CAMERAS, FINGER_TRAVEL, JOINTS
 from jostle.scenes.sapien.tabletop.placement import add_object, draw_spots
@@ -22,7 +22,6 @@ from jostle.scenes.wordings import Wordings
 
 STEP_SECONDS = 0.1
 SUBSTEPS = 20
-LIFTED = 0.02
 LOW, HIGH = np.array(2 * [*(joint.limits for joint in JOINTS), (0, 1)]).T
 TOP_SPEEDS = np.array(2 * [3, 3, 3, 3, 3, 5, 5])
 """Of the joints in rad/s, and of a gripper in full strokes a second."""
@@ -32,7 +31,6 @@ class TabletopScene(SapienScene):
     """An action is six angles and an opening from 0 to 1 for the left arm, then the right's."""
 
     action_size = 14
-    events = ("grasped", "lifted")
 
     def __init__(self, task: str, settings: SceneSettings) -> None:
         super().__init__(task, settings)
@@ -115,17 +113,11 @@ class TabletopScene(SapienScene):
     def at_goal(self) -> bool:
         return self._episode.solved()
 
-    def happened(self, event: str) -> bool:
-        if event == "grasped":
-            return bool(self._episode.holders())
-        if event == "lifted":
-            return self._episode.height() > LIFTED
-        return super().happened(event)
+    def grasped(self) -> bool:
+        return bool(self._episode.holders())
 
-    def close(self) -> None:
-        if hasattr(self, "world"):
-            self.world.close()
-            del self.world
+    def lifted(self) -> bool:
+        return self._episode.height() > LIFTED
 
     def _slots(self) -> dict[str, str]:
         target = self._episode.target

@@ -15,7 +15,7 @@ _POT = "(vessel that soup is cooked in|thing that water is boiled in|container u
 WORDINGS = {
     "pick_object": {
         "reword": [
-            f"{_TAKE} the {{purpose}}( and hold it up|, well clear of the table| and keep it aloft).",
+            f"{_TAKE} the {{purpose}}( and hold it up|, clear of the table| and keep it aloft).",
             "(Find|Locate|Single out) the {purpose}, and (raise|hoist|elevate) it.",
         ],
         "goal": [

@@ -1,0 +1,1 @@
+"""The `robotwin` backend: it drives a RoboTwin checkout through the SAPIEN hooks."""

@@ -1,0 +1,148 @@
+"""A user's RoboTwin checkout: its configs, its task classes and its instructions."""
+
+import os
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jostle.errors import JostleError, describe, options
+from jostle.files import read_json
+from jostle.loading import importing_from, load
+
+OPTIONS = ("root", "task_config", "embodiment")
+DEFAULT_STEP_LIMIT = 1000
+SENTENCES = 100
+PLUS_KINDS = ("r1_distraction", "r2_commonsense", "r3_reasoning")
+LANGUAGE_MODES = {
+    "r1": PLUS_KINDS[:1],
+    "r2": PLUS_KINDS[1:2],
+    "r3": PLUS_KINDS[2:],
+    "r1r2r3": PLUS_KINDS,
+    "language_plus": PLUS_KINDS,
+}
+
+
+class Checkout:
+    """One task of a checkout, with the arguments that RoboTwin's own evaluation gives it."""
+
+    def __init__(self, task: str, given: dict[str, Any]) -> None:
+        for name in given:
+            if name not in OPTIONS:
+                raise JostleError(f"robotwin has no option '{name}'. {options(name, OPTIONS)}")
+        if not isinstance(given.get("root"), str):
+            raise JostleError("A robotwin scene needs `options: {root: <your RoboTwin checkout>}`.")
+        self.root = Path(given["root"]).expanduser().resolve()
+        if not (self.root / "envs/_base_task.py").is_file():
+            raise JostleError(
+                f"{self.root} isn't a RoboTwin checkout: it has no envs/_base_task.py. "
+                "Correct the scene's `root`."
+            )
+        tasks = [path.stem for path in self.root.glob("envs/[!_]*.py")]
+        if task not in tasks:
+            raise JostleError(f"{self.root} has no task '{task}'. {options(task, tasks)}")
+        self.task = task
+        self.arguments = self._arguments(
+            str(given.get("task_config", "demo_clean")), given.get("embodiment")
+        )
+        limits = _read_yaml(self.root / "task_config/_eval_step_limit.yml")
+        self.step_limit: int = limits.get(task, DEFAULT_STEP_LIMIT)
+        plus = self.root / f"description/task_instruction_plus/{task}.json"
+        self.wordings: dict[str, Any] = read_json(plus) if plus.is_file() else {}
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        """RoboTwin's code finds its assets from the working folder, and a policy's code doesn't."""
+        outside = Path.cwd()
+        os.chdir(self.root)
+        try:
+            with importing_from(self.root):
+                yield
+        finally:
+            os.chdir(outside)
+
+    def make_task(self) -> Any:
+        with self.entered():
+            try:
+                return load(f"envs.{self.task}:{self.task}")()
+            except JostleError as error:
+                raise JostleError(
+                    f"{error} Is the scene's `interpreter` the Python that runs RoboTwin?"
+                ) from error
+
+    def choose_instruction(self, slots: dict[str, str], seed: int) -> str:
+        """As RoboTwin-Plus chooses one, but for a given seed always the same."""
+        mode = (self.arguments.get("language") or {}).get("mode")
+        if mode in LANGUAGE_MODES:
+            pool = [text for kind in LANGUAGE_MODES[mode] for text in self.wordings.get(kind, [])]
+        else:
+            with importing_from(self.root / "description/utils"):
+                generate = load("generate_episode_instructions:generate_episode_descriptions")
+            outside = random.getstate()
+            random.seed(seed)
+            pool = [
+                text for each in generate(self.task, [slots], SENTENCES) for text in each["seen"]
+            ]
+            random.setstate(outside)
+        if not pool:
+            raise JostleError(
+                f"{self.root / 'description'} has no instruction for '{self.task}' in the "
+                f"language mode '{mode or 'seen'}'."
+            )
+        return str(pool[np.random.default_rng(seed).integers(len(pool))])
+
+    def _arguments(self, task_config: str, embodiment: Any) -> dict[str, Any]:
+        folder = self.root / "task_config"
+        bundled = {path.stem: path for path in folder.glob("[!_]*.yml")}
+        path = Path(task_config).expanduser()
+        if not path.is_file():
+            name = task_config.removesuffix(".yml")
+            if name not in bundled:
+                raise JostleError(
+                    f"The `task_config` '{task_config}' is neither a file nor a name in {folder}. "
+                    + options(name, bundled)
+                )
+            path = bundled[name]
+        arguments = _read_yaml(path)
+        embodiment = embodiment or arguments.get("embodiment")
+        arguments |= self._robots([embodiment] if isinstance(embodiment, str) else embodiment)
+        fixed = {"eval_mode": True, "render_freq": 0, "is_test": True}
+        return arguments | fixed | {"task_name": self.task, "task_config": path.stem}
+
+    def _robots(self, embodiment: Any) -> dict[str, Any]:
+        if not isinstance(embodiment, list) or len(embodiment) not in (1, 3):
+            raise JostleError(
+                "The `embodiment` must be a two-armed robot's name, or [left arm, right arm, "
+                f"metres between them], not {embodiment!r}."
+            )
+        known = _read_yaml(self.root / "task_config/_embodiment_config.yml")
+        robots = {"embodiment": embodiment, "dual_arm_embodied": len(embodiment) == 1}
+        if len(embodiment) == 3:
+            robots["embodiment_dis"] = embodiment[2]
+        for side, name in zip(("left", "right"), map(str, embodiment * 2), strict=False):
+            if name not in known:
+                raise JostleError(f"RoboTwin has no embodiment '{name}'. {options(name, known)}")
+            folder = known[name]["file_path"]
+            config = self.root / folder / "config.yml"
+            if not config.is_file():
+                raise JostleError(f"{config} is missing. Download RoboTwin's assets.")
+            robots |= {
+                f"{side}_robot_file": folder,
+                f"{side}_embodiment_config": _read_yaml(config),
+            }
+        return robots
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
+    """With RoboTwin's own parser, so that a file means what it means there."""
+    parse = load("yaml:safe_load")
+    try:
+        content = parse(path.read_bytes())
+    except Exception as error:
+        raise JostleError(f"Can't read {path}: {describe(error)}") from error
+    if not isinstance(content, dict):
+        raise JostleError(f"{path} must hold keys and their values.")
+    return content
