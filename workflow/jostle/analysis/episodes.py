@@ -1,0 +1,135 @@
+"""The standard table as arrays of integer codes, which is what makes a million episodes quick."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from jostle.analysis.inference.estimate import Array
+from jostle.analysis.reading.standard import CLEAN, STATUSES, standardise
+from jostle.errors import JostleError
+
+OK, NEVER_FIRED, NO_EFFECT, ERROR = range(len(STATUSES))
+ABSENT = -1
+
+
+class Column:
+    """Text as a code for each row, and the name of each code in order of first appearance."""
+
+    def __init__(self, text: pa.ChunkedArray) -> None:
+        encoded = text.combine_chunks().dictionary_encode()
+        self.codes: Array = encoded.indices.to_numpy().astype(np.int64)
+        self._dictionary = encoded.dictionary
+
+    @cached_property
+    def names(self) -> list[str]:
+        return list(self._dictionary.to_pylist())
+
+    def equals(self, name: str) -> Array:
+        return np.asarray(self.codes == self._dictionary.index(name).as_py())
+
+    def at(self, row: int) -> str:
+        return str(self._dictionary[int(self.codes[row])].as_py())
+
+    def among(self, rows: Array) -> list[str]:
+        return [self.names[code] for code in np.unique(self.codes[rows])]
+
+
+def combine(first: Array, *others: Array) -> Array:
+    """A code for each distinct combination of codes."""
+    for other in others:
+        first = np.unique(first * (other.max(initial=0) + 1) + other, return_inverse=True)[1]
+    return first
+
+
+def grouped(codes: Array, rows: Array) -> Iterator[Array]:
+    """The rows for each code that they have, in the codes' order. `codes` is aligned to `rows`."""
+    order = np.argsort(codes, kind="stable")
+    if len(rows):
+        yield from np.split(rows[order], np.flatnonzero(np.diff(codes[order])) + 1)
+
+
+class Episodes:
+    def __init__(self, table: pa.Table) -> None:
+        self.table = table = standardise(table)
+        self.policy, self.task = Column(table["policy"]), Column(table["task"])
+        self.condition = Column(table["condition"])
+        self.clean = self.condition.equals(CLEAN)
+        status = Column(table["status"])
+        self.status = np.array([STATUSES.index(name) for name in status.names])[status.codes]
+        self.success: Array = table["success"].fill_null(False).to_numpy() & (self.status != ERROR)
+        self.searched: Array = table["searched"].to_numpy()
+        base, seed, scenario = (Column(table[name]) for name in ("base", "seed", "scenario"))
+        self.own = ~scenario.equals("")
+        """Whether Jostle simulated it."""
+        self.scene_task = combine(self.task.codes, Column(table["scene"]).codes)
+        self.base = combine(self.task.codes, base.codes)
+        self.seed = seed.codes
+        self.paired = self._can_pair(~(base.equals("") & seed.equals("")))
+        self.seed = np.where(self.paired, seed.codes, np.arange(len(table)) + len(table))
+        self.start = combine(self.base, self.seed)
+        """The same for episodes that began alike, whatever was then done to them."""
+        done = np.where(self.own, scenario.codes + len(table), self.condition.codes)
+        self.trial = combine(self.start, done)
+        """The same for episodes that differ only in their policy."""
+        self.chosen = self._choose_among_copies()
+        """For each row, the row that stands for its episode, which several sets may list."""
+
+    def once(self, rows: Array) -> Array:
+        """The rows that stand for these rows' episodes, each once."""
+        return np.unique(self.chosen[rows])
+
+    def drift(self, rows: Array) -> str | None:
+        """What differs among these episodes of one base, though it should not."""
+        for name, what in (("simulator", "simulator versions"), ("scene_files", "scene files")):
+            column = Column(self.table[name])
+            known = rows[~column.equals("")[rows]]
+            witness = np.zeros(len(self.base), dtype=np.int64)
+            witness[self.base[known]] = known
+            differs = known[column.codes[known] != column.codes[witness[self.base[known]]]]
+            if len(differs):
+                one, other = differs[0], witness[self.base[differs[0]]]
+                length = None if name == "simulator" else 12
+                return f"{what} ({column.at(one)[:length]} against {column.at(other)[:length]})"
+        return None
+
+    def _can_pair(self, has_ids: Array) -> Array:
+        """Without a scenario or a seed, a task pairs only if the policy played it just once."""
+        if has_ids.all():
+            return has_ids
+        played = combine(self.policy.codes, self.task.codes, self.condition.codes)
+        repeats = ~has_ids & (np.bincount(played)[played] > 1)
+        return np.asarray(has_ids | ~np.isin(self.policy.codes, self.policy.codes[repeats]))
+
+    def _choose_among_copies(self) -> Array:
+        key = combine(self.policy.codes, self.trial)
+        # A valid row beats an error, as it does in the store.
+        order = np.argsort(self.status == ERROR, kind="stable")
+        chosen: Array = order[np.unique(key[order], return_index=True)[1]][key]
+        copies = np.flatnonzero(chosen != np.arange(len(key)))
+        if not len(copies):
+            return chosen
+        ids, originals = Column(self.table["episode"]).codes, chosen[copies]
+        disagrees = (self.status[copies] != ERROR) & (
+            self.success[copies] != self.success[originals]
+        )
+        clashes = copies[~self.own[copies] | (ids[copies] != ids[originals]) | disagrees]
+        if len(clashes):
+            raise JostleError(self._describe_clash(int(clashes[0])))
+        return chosen
+
+    def _describe_clash(self, row: int) -> str:
+        values = self.table.slice(row, 1).to_pylist()[0]
+        values["scenario"] = values["base"][:12] if self.own[row] else values["base"]
+        names = ("policy", "task", "scenario", "seed", "condition")
+        where = ", ".join(f"{name} '{values[name]}'" for name in names if values[name])
+        if self.own[row]:
+            return (
+                f"Two different episodes have {where}: the runs differ in the policy, the "
+                "simulator or its files. Name each run's policy with NAME=PATH, or leave one out."
+            )
+        return (
+            f"Two rows have {where}. Remove the duplicate, or name the column that tells them "
+            "apart, as in --column seed=NAME. If they are different policies, use NAME=PATH."
+        )

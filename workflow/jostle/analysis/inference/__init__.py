@@ -1,0 +1,1 @@
+"""Counts in, intervals and p-values out. Nothing here knows a table."""

@@ -1,0 +1,1 @@
+"""Files and tables as users bring them, turned into one standard table of episodes."""

@@ -1,0 +1,73 @@
+"""Choosing the level of each next episode so that it says most about the breaking point.
+
+A Bayesian rule in the manner of QUEST+. Its curves only place episodes: the estimate that users
+read comes from `curves`, which assumes no shape.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from jostle.analysis.inference.estimate import Array
+
+RUNGS = 33
+GEOMETRIC_FROM = 50
+"""Ends that are this many times apart get rungs in equal ratios instead of equal steps."""
+
+# The candidate curves, on a ladder that runs from 0 to 1. Floors are shares of the top.
+_CROSSINGS = (np.arange(-3, 35) + 0.5) / 32
+_WIDTHS = (0.004, 0.02, 0.05, 0.12)
+_TOPS = (0.5, 0.7, 0.87, 0.98)
+_FLOORS = (0.02, 0.25)
+
+
+def ladder(mild: float, severe: float, whole: bool = False) -> list[float]:
+    """The levels that a search chooses among, from mild to severe; whole numbers if `whole`."""
+    low, high = sorted((mild, severe))
+    geometric = low > 0 and high / low >= GEOMETRIC_FROM
+    levels = (np.geomspace if geometric else np.linspace)(mild, severe, RUNGS).tolist()
+    if whole or low == high:
+        return list(dict.fromkeys(round(level) if whole else level for level in levels))
+    # Short numbers name conditions well, and are the same on every machine.
+    inner = [
+        round(level, 1 - math.floor(math.log10(abs(level - before)))) + 0.0
+        for before, level in pairwise(levels[:-1])
+    ]
+    return [mild, *inner, severe]
+
+
+def next_rung(rungs: int, outcomes: Sequence[tuple[int, bool]]) -> int:
+    """The rung for the next episode, given each earlier valid episode's rung and success."""
+    chances, log_success, log_failure = _curves(rungs)
+    successes, failures = np.zeros(rungs), np.zeros(rungs)
+    for rung, success in outcomes:
+        (successes if success else failures)[rung] += 1
+    logs = (log_success * successes + log_failure * failures).sum(axis=2)
+    posterior = np.exp(logs - logs.max())
+    posterior /= posterior.sum()
+    # The joint chance of each crossing and each outcome, were the episode played at each rung.
+    succeeds = (posterior[:, :, None] * chances).sum(axis=1)
+    fails = posterior.sum(axis=1)[:, None] - succeeds
+    # Rounding keeps ties from being broken by a machine's last bits.
+    return int(np.argmin(np.round(_entropy(succeeds) + _entropy(fails), 9)))
+
+
+def _entropy(joint: Array) -> Array:
+    """The crossing's entropy after an outcome, times that outcome's chance."""
+    joint = np.maximum(joint, 1e-300)
+    return np.asarray(-(joint * np.log(joint / joint.sum(axis=0))).sum(axis=0))
+
+
+@lru_cache(maxsize=8)
+def _curves(rungs: int) -> tuple[Array, Array, Array]:
+    """The chance of success by crossing, shape and rung, and the logs of it and its complement."""
+    crossing, width, top, floor, place = np.meshgrid(
+        _CROSSINGS, _WIDTHS, _TOPS, _FLOORS, np.linspace(0, 1, rungs), indexing="ij"
+    )
+    # The shift puts half of the top at the crossing, whatever the floor.
+    odds = np.exp((place - crossing) / width) / (1 - 2 * floor)
+    chances = (top * (floor + (1 - floor) / (1 + odds))).reshape(len(_CROSSINGS), -1, rungs)
+    return chances, np.log(chances), np.log1p(-chances)

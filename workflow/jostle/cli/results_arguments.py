@@ -1,0 +1,47 @@
+"""The arguments that `compare` and `curves` share."""
+
+import argparse
+from pathlib import Path
+
+import pyarrow as pa
+
+from jostle.analysis.results import read_results
+from jostle.errors import JostleError
+
+
+def add_results_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "results",
+        nargs="*",
+        metavar="RESULTS",
+        help="results folders or files, by default results/latest; NAME=PATH names a file's policy",
+    )
+    parser.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        metavar="COLUMN=NAME",
+        help="read a table's column NAME as COLUMN, as in scenario=init_state; repeatable",
+    )
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write everything to FILE")
+
+
+def read_named_results(arguments: argparse.Namespace) -> pa.Table:
+    columns = {}
+    for text in arguments.column:
+        column, equals, name = text.partition("=")
+        if not equals:
+            raise JostleError(
+                f"--column takes COLUMN=NAME, as in scenario=init_state, not '{text}'."
+            )
+        columns[column.strip().lower()] = name
+    inputs = {
+        Path(path).resolve()
+        for text in arguments.results
+        for path in (text, text.partition("=")[2])
+    }
+    if arguments.json and arguments.json.resolve() in inputs:
+        raise JostleError(
+            f"--json would overwrite the results in {arguments.json}. Name a new file."
+        )
+    return read_results(*arguments.results, columns=columns)

@@ -1,0 +1,69 @@
+"""compare.json as a forest plot: each row's difference, with its interval."""
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from jostle.analysis.phrases import points, span
+from jostle.errors import counted
+from jostle.report.labels import Record, row_labels, shortened, telling_rows
+from jostle.report.style import COLORS, GREY, figure_style
+
+MOST_ROWS = 30
+# Shape repeats what colour says, for print in grey.
+_LOOKS = {
+    "regression": (COLORS[1], "<"),
+    "improvement": (COLORS[0], ">"),
+    "undecided": (GREY, "o"),
+}
+
+
+def draw_forest(document: Record) -> Figure:
+    """Draw the comparisons with the baseline or, if there are none, the drops from clean."""
+    compared = bool(document["comparisons"])
+    rows, hidden = telling_rows(document["comparisons"] or document["drops"], MOST_ROWS)
+    several = len({row["policy"] for row in rows}) > 1
+    with figure_style():
+        figure = Figure(figsize=(8, 1.2 + 0.25 * max(len(rows), 1)))
+        if not rows:
+            figure.text(0.5, 0.5, "Nothing was compared.", ha="center", color=GREY)
+            return figure
+        axes = figure.add_subplot()
+        labels = [
+            (f"{shortened(row['policy'], 20)}: " if several else "") + label
+            for row, label in zip(rows, row_labels(rows, 40), strict=True)
+        ]
+        axes.set_yticks(range(len(rows)), labels)
+        for place, (row, label) in enumerate(zip(rows, axes.get_yticklabels(), strict=True)):
+            _draw_row(axes, place, row)
+            if not (row["task"] or row["condition"]):
+                label.set_fontweight("bold")
+        axes.axvline(0, color="black", linewidth=0.8)
+        caption = "difference in success, in points, with its 95% interval"
+        if compared and document["margin"] is not None:
+            axes.axvline(-100 * document["margin"], color=COLORS[1], linestyle="--", linewidth=0.8)
+            caption += "; dashed: the margin"
+        if hidden:
+            caption += f"\n{counted(hidden, 'more row')} not drawn"
+        subject = "Each policy" if several else shortened(rows[0]["policy"], 30)
+        reference = shortened(document["baseline"], 30) if compared else "its clean episodes"
+        axes.set(title=f"{subject} against {reference}", xlabel=caption)
+        axes.set_ylim(len(rows) - 0.4, -0.6)
+        axes.spines["left"].set_visible(False)
+        axes.tick_params(axis="y", length=0)
+        axes.grid(axis="x")
+        axes.set_axisbelow(True)
+    return figure
+
+
+def _draw_row(axes: Axes, place: int, row: Record) -> None:
+    color, marker = _LOOKS[row["verdict"]]
+    text = "no valid pair"
+    if row["interval"] is not None:
+        axes.plot([100 * end for end in row["interval"]], [place, place], color=color)
+        axes.plot(100 * row["difference"], place, marker, color=color, markersize=6)
+        text = f"{points(row['difference'])} ({span(row['interval'])})"
+        if row["verdict"] != "undecided":
+            text += f"  {row['verdict']}"
+    axes.text(
+        1.02, place, text, transform=axes.get_yaxis_transform(), va="center", color=color, size=8
+    )

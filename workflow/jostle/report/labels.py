@@ -1,0 +1,85 @@
+"""What tables and figures call the rows of compare.json and the curves of curves.json."""
+
+import json
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+Record = dict[str, Any]
+
+
+def shortened(text: str, most: int) -> str:
+    """Cut from the middle, since long names tend to differ at their ends."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 - most + 1 :]}"
+
+
+def row_labels(rows: Sequence[Record], most: int) -> list[str]:
+    """Long tasks are often sentences that begin and end alike, so they keep their middles."""
+    long = {row["task"]: row["task"].split() for row in rows if len(row["task"] or "") > most}
+    start = _shared_words(list(long.values()))
+    end = _shared_words([words[start:][::-1] for words in long.values()])
+    labels = []
+    for row in rows:
+        label = row["task"] or row["condition"] or "overall"
+        if label in long and (start or end):
+            middle = " ".join(long[label][start : len(long[label]) - end])
+            label = "…" * bool(start) + middle + "…" * bool(end)
+        labels.append(shortened(label, most))
+    return labels
+
+
+def _shared_words(sentences: Sequence[Sequence[str]]) -> int:
+    """How many words they all begin with, leaving each at least one."""
+    places = list(zip(*sentences, strict=False))[:-1] if len(sentences) > 1 else []
+    return len(list(takewhile(lambda words: len(set(words)) == 1, places)))
+
+
+def telling_rows(rows: Sequence[Record], most: int) -> tuple[list[Record], int]:
+    """The pooled rows and the most telling others, in their order, and how many are left out."""
+    pooled = {row["policy"]: row for row in rows if not (row["task"] or row["condition"])}
+
+    def repeats_pooled(row: Record) -> bool:
+        whole = pooled.get(row["policy"], row)
+        same = all(row[key] == whole[key] for key in ("pairs", "units", "excluded"))
+        return row is not whole and same
+
+    def rank(row: Record) -> tuple[Any, ...]:
+        verdicts = {row["verdict"], (row["nothing_left_out"] or row)["verdict"]}
+        return (
+            row is not pooled.get(row["policy"]),
+            "regression" not in verdicts,
+            "improvement" not in verdicts,
+            row["difference"] or 0.0,
+        )
+
+    distinct = [row for row in rows if not repeats_pooled(row)]
+    kept = {id(row) for row in sorted(distinct, key=rank)[: most + len(pooled)]}
+    return [row for row in distinct if id(row) in kept], len(distinct) - len(kept)
+
+
+def curve_titles(curves: Sequence[Record]) -> list[str]:
+    """Each curve's sets, and whichever fixed arguments tell it from others of that name."""
+    names = [", ".join(curve["sets"]) or curve["perturbation"] or curve["axis"] for curve in curves]
+    titles = []
+    for name, curve in zip(names, curves, strict=True):
+        namesakes = [other for label, other in zip(names, curves, strict=True) if label == name]
+        details = [
+            f"{key}={json.dumps(value, ensure_ascii=False)}"
+            for key, value in curve["fixed"].items()
+            if any(other["fixed"].get(key) != value for other in namesakes)
+        ]
+        if any(other["perturbation"] != curve["perturbation"] for other in namesakes):
+            details.insert(0, curve["perturbation"])
+        titles.append(f"{name} ({', '.join(details)})" if details else name)
+    return titles
+
+
+def breaking_point_text(curve: Record) -> str:
+    if found := curve["breaking_point"]:
+        low, high = found["interval"]
+        return f"{found['level']:.4g} ({low:g} to {high:g})"
+    low, high = curve["bound"] or (None, None)
+    if (low is None) == (high is None):
+        return "not found"
+    return f"not found; if any, {f'below {high:g}' if low is None else f'above {low:g}'}"

@@ -1,0 +1,122 @@
+"""compare.json and curves.json as short tables in plain text, fit to paste anywhere."""
+
+import sys
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+from jostle.analysis.phrases import left_out, p_value, points, span
+from jostle.errors import counted
+from jostle.report.labels import (
+    Record,
+    breaking_point_text,
+    curve_titles,
+    row_labels,
+    shortened,
+    telling_rows,
+)
+
+MOST_ROWS = 10
+MOST_CURVES = 20
+_LABEL_WIDTH = 32
+
+
+def print_comparison(document: Record) -> None:
+    """The tables, the notes, and last the one sentence. Refusals go to standard error."""
+    _print_rows(document["drops"], "Drops from clean", "clean", "drop")
+    _print_rows(document["comparisons"], f"Against {document['baseline']}", "baseline", "")
+    for policy in document["policies"]:
+        if lost := left_out(policy["excluded"]):
+            print(f"Episodes of {policy['policy']} left out: {lost}.")
+    for note in document["notes"]:
+        print(note)
+    if document["notes"] or any(any(each["excluded"].values()) for each in document["policies"]):
+        print()
+    print(document["summary"], flush=True)
+    # Having one policy is no fault to point out, once the sentence has said so.
+    for refusal in document["refusals"] if len(document["policies"]) > 1 else ():
+        if refusal not in document["summary"]:
+            print(f"error: {refusal}", file=sys.stderr)
+
+
+def _print_rows(rows: Sequence[Record], title: str, reference: str, worse: str) -> None:
+    shown, hidden = telling_rows(rows, MOST_ROWS)
+    if not shown:
+        return
+    size = "pairs" if all(row["paired"] for row in shown) else "n"
+    lines = [[title, size, reference, "policy", "points", "95% interval", "adj. p", ""]]
+    for index, (row, label) in enumerate(zip(shown, row_labels(shown, _LABEL_WIDTH), strict=True)):
+        if not index or row["policy"] != shown[index - 1]["policy"]:
+            lines.append([shortened(row["policy"], _LABEL_WIDTH)])
+        cells = [f"  {label}"]
+        cells.append(f"{row['pairs' if row['paired'] else 'units']:,}")
+        if row["interval"] is None:
+            lines.append([*cells, "", "", "", "", "", "no valid pair"])
+            continue
+        cells += [f"{row['baseline_rate']:.1%}", f"{row['rate']:.1%}", points(row["difference"])]
+        cells += [span(row["interval"]), p_value(row["p_adjusted"]), _verdict(row, worse)]
+        lines.append(cells)
+    _print_table(lines, right=range(1, 7))
+    if hidden:
+        print(f"  and {counted(hidden, 'more row')}; --json has them all")
+    print()
+
+
+def _verdict(row: Record, worse: str) -> str:
+    verdict = str(row["verdict"])
+    if verdict != "undecided":
+        return (verdict == "regression" and worse) or verdict
+    if (row["nothing_left_out"] or row)["verdict"] != verdict or row["p_adjusted"] <= 0.05:
+        return "depends on exclusions"
+    return "too few units" if row["too_few"] else verdict
+
+
+def print_curves(document: Record) -> None:
+    """A line for each curve over all its tasks. It prints nothing if there is no curve."""
+    curves = [curve for curve in document["curves"] if curve["task"] is None][:MOST_CURVES]
+    if not curves:
+        return
+    lines = [["Curves", "policy", "clean", "levels", "success", "breaking point (95% interval)"]]
+    remarks = []
+    for title, curve in zip(curve_titles(curves), curves, strict=True):
+        swept = [point for point in curve["points"] if point["level"] is not None]
+        clean = [point for point in curve["points"] if point["level"] is None]
+        ends = [swept[0], swept[-1]][:: -1 if curve["harm"] == "falls" else 1]
+        lines.append(
+            [
+                shortened(title, _LABEL_WIDTH),
+                shortened(curve["policy"], _LABEL_WIDTH),
+                _rate(clean[0]) if clean else "",
+                f"{curve['axis']} " + " to ".join(f"{point['level']:g}" for point in ends),
+                " to ".join(map(_rate, ends)),
+                breaking_point_text(curve),
+            ]
+        )
+        said = [curve["reason"], *curve["notes"]]
+        if lost := sum(point["excluded"] for point in curve["points"]):
+            said.append(f"Left out as not valid: {counted(lost, 'episode')}.")
+        if any(said):
+            remarks.append(f"{title}, {curve['policy']}: {' '.join(filter(None, said))}")
+    _print_table(lines, right=range(2, 3))
+    if hidden := len(document["curves"]) - len(curves):
+        print(f"and {counted(hidden, 'more curve')}, by task too; --json has them all")
+    print("\n".join(["", *remarks]), end="\n" if remarks else "")
+
+
+def _rate(point: Record) -> str:
+    return "none" if point["rate"] is None else f"{point['rate']:.0%}"
+
+
+def _print_table(lines: Sequence[Sequence[str]], right: range) -> None:
+    """Never wrapped or cut to the terminal's width, so that a log holds every digit."""
+    widths = [
+        max(cell_len(line[place]) for line in lines if place < len(line))
+        for place in range(len(lines[0]))
+    ]
+    for line in lines:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=False)]
+        cells = [
+            gaps[place] + cell if place in right else cell + gaps[place]
+            for place, cell in enumerate(line)
+        ]
+        print("  ".join(cells).rstrip())
