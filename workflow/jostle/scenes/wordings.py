@@ -24,7 +24,7 @@ ROBOTWIN_NOTES = ("task_name", "full_description", "schema")
 INSTRUCTION = "instruction"
 
 _ALTERNATIVES = re.compile(r"\(([^()|]*\|[^()]*)\)")
-_SLOT = re.compile(r"\{(\w+)\}")
+_SLOT = re.compile(r"(?<!\{)\{(\w+)\}")
 
 
 class Wordings(Part):

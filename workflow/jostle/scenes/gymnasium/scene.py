@@ -137,6 +137,7 @@ class GymnasiumScene(Scene):
     def _offer_mujoco(self) -> None:
         from jostle.scenes.mujoco.actuators import MujocoActuators
         from jostle.scenes.mujoco.bodies import MujocoBodies
+        from jostle.scenes.mujoco.optics import visual_parts
         from jostle.scenes.mujoco.renderer import Renderer
         from jostle.scenes.mujoco.simulation import Simulation
 
@@ -148,6 +149,7 @@ class GymnasiumScene(Scene):
         self.parts = [
             MujocoActuators(self.simulation),
             MujocoBodies(self.simulation, lambda: None if self._can_recompute else CANT_REOBSERVE),
+            *visual_parts(self.renderer, list(self.settings.cameras)),
         ]
 
     def _do_without_mujoco(self) -> None:

@@ -1,5 +1,6 @@
 """Pictures of a MuJoCo simulation."""
 
+from collections.abc import Callable
 from typing import Any
 
 import mujoco
@@ -31,6 +32,9 @@ class Renderer:
     ) -> None:
         self.simulation = simulation
         self.options = mujoco.MjvOption()
+        self.retouches: list[Callable[[Any, str], None]] = []
+        """Each may edit the MjvScene that has been staged for a camera."""
+        self._staged: tuple[Any, Any] = None, None
         self._sizes = {name: (size["width"], size["height"]) for name, size in cameras.items()}
         self._fast = fast
         self._free_camera = free_camera
@@ -55,16 +59,26 @@ class Renderer:
     def render(self, camera: str, size_of: str | None = None) -> Picture:
         """An upright picture, at the size of the scene's camera `size_of` (default: its own)."""
         width, height = self._sizes[size_of or camera]
-        model, data = self.simulation.model, self.simulation.data
         viewport = mujoco.MjrRect(0, 0, width, height)
         picture = np.empty((height, width, 3), np.uint8)
         with self._open().current():
-            everything = mujoco.mjtCatBit.mjCAT_ALL
-            view = self._view(camera)
-            mujoco.mjv_updateScene(model, data, self.options, None, view, everything, self._scene)
-            mujoco.mjr_render(viewport, self._scene, self._context)
+            mujoco.mjr_render(viewport, self.stage(camera), self._context)
             mujoco.mjr_readPixels(picture, None, viewport, self._context)
         return picture[::-1].copy()
+
+    def stage(self, camera: str) -> Any:
+        """The MjvScene that the camera's picture is drawn from, valid until the next call."""
+        model, data = self.simulation.model, self.simulation.data
+        if self._staged[0] is not model:
+            self._staged = model, mujoco.MjvScene(model, MOST_GEOMS)
+        staged, everything = self._staged[1], mujoco.mjtCatBit.mjCAT_ALL
+        staged.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = not self._fast
+        staged.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = not self._fast
+        view = self._view(camera)
+        mujoco.mjv_updateScene(model, data, self.options, None, view, everything, staged)
+        for retouch in self.retouches:
+            retouch(staged, camera)
+        return staged
 
     def upload_texture(self, texture: int) -> None:
         """Called after a texture's pixels were edited in the model."""
@@ -94,10 +108,6 @@ class Renderer:
         model = self.simulation.model
         if self._model is not model:
             self._free_context(self._gl)
-            self._scene = mujoco.MjvScene(model, MOST_GEOMS)
-            if self._fast:
-                self._scene.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = False
-                self._scene.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = False
             with self._gl.current():
                 self._context = self._make_context(model)
             self._model = model

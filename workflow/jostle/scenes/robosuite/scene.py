@@ -9,14 +9,18 @@ import numpy as np
 
 from jostle.scenes.mujoco.actuators import MujocoActuators
 from jostle.scenes.mujoco.bodies import MujocoBodies
+from jostle.scenes.mujoco.optics import visual_parts
 from jostle.scenes.mujoco.renderer import Renderer
 from jostle.scenes.mujoco.simulation import Simulation
 from jostle.scenes.mujoco.snapshot import Snapshot
+from jostle.scenes.robosuite.arms import RobosuiteArms
 from jostle.scenes.robosuite.building import make_environment, switch
 from jostle.scenes.robosuite.idle import idle_action
+from jostle.scenes.robosuite.layout import RobosuiteLayout, has_table
 from jostle.scenes.robosuite.lean import LeanStep, why_stock
 from jostle.scenes.robosuite.objects import TaskObjects
 from jostle.scenes.robosuite.states import CONVENTIONS, robot_states
+from jostle.scenes.robosuite.wordings import WORDINGS
 from jostle.scenes.scene import (
     PICTURE_PREFIX,
     Array,
@@ -26,6 +30,7 @@ from jostle.scenes.scene import (
     SceneSettings,
     Start,
 )
+from jostle.scenes.wordings import Wordings
 
 # robosuite's tasks come without any wording.
 INSTRUCTIONS = {
@@ -65,7 +70,16 @@ class RobosuiteScene(Scene):
         )
         self.renderer.options.geomgroup[0] = self.env.render_collision_mesh
         self.renderer.options.geomgroup[1] = self.env.render_visual_mesh
-        self.parts = [MujocoActuators(self.simulation), MujocoBodies(self.simulation)]
+        self.parts = [
+            MujocoActuators(self.simulation),
+            MujocoBodies(self.simulation),
+            RobosuiteArms(self.env, self.simulation),
+            Wordings(task, settings, WORDINGS.get(task)),
+            *visual_parts(self.renderer, list(settings.cameras)),
+        ]
+        if has_table(self.simulation.model):
+            # Last, so that it is restored first: the others must find the model without props.
+            self.parts.append(RobosuiteLayout(self.env, self.simulation, self._resume))
         self.action_size = self.env.action_dim
         self.step_limit = self.env.horizon
         self.params = self.objects.params()
@@ -95,6 +109,9 @@ class RobosuiteScene(Scene):
         self.simulation.restore()
         self._as_built.restore()
         self._fields = self.env.reset()
+        self._resume()
+
+    def _resume(self) -> None:
         self._attach()
         self._step: Callable[[Array], Any] = (
             self.env.step if self._why_stock else LeanStep(self.env)

@@ -1,0 +1,1 @@
+"""Viewpoints: C1 to C3 of the robustness suite."""

@@ -1,0 +1,31 @@
+from jostle.effects.arguments import Number
+from jostle.effects.camera._moves import CameraMove
+from jostle.effects.rotations import X, Y, Z, turn
+from jostle.scenes.scene import Array
+
+ANGLES = ("yaw", "pitch", "roll")
+
+
+class CameraRotation(CameraMove):
+    """Turns a camera about its own axes, where it stands (C3)."""
+
+    arguments = {
+        "degrees": Number(
+            "the size of all three angles, with drawn signs", minimum=0, maximum=180, default=None
+        ),
+        "yaw": Number("degrees to the left; drawn within ±5", default=None),
+        "pitch": Number("degrees downwards; drawn within ±5", default=None),
+        "roll": Number("degrees clockwise, seen from behind; drawn within ±5", default=None),
+    }
+    level = "degrees"
+
+    def prepare(self) -> None:
+        self.draw_angles(ANGLES, widest=5)
+        self.angles = [(self.args | self.drawn)[name] for name in ANGLES]
+
+    def is_identity(self) -> bool:
+        return not any(self.angles)
+
+    def moved(self, pose: Array) -> Array:
+        yaw, pitch, roll = self.angles
+        return pose @ turn(Z, yaw) @ turn(Y, pitch) @ turn(X, roll)

@@ -1,0 +1,1 @@
+"""The wording of the instruction: R1 to R3 of the robustness suite."""

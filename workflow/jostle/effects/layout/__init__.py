@@ -1,0 +1,1 @@
+"""What stands where: O1 and O2 of the robustness suite."""

@@ -1,0 +1,1 @@
+"""Lighting: L1 to L4 of the robustness suite."""

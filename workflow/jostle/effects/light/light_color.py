@@ -1,0 +1,34 @@
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from jostle.effects.light._lighting import Lighting
+from jostle.effects.visual import NO_TINT, Tint, tint_between
+from jostle.scenes.capabilities import Capabilities
+
+
+class LightColor(Lighting):
+    """Tints every light but the ambient one (L1)."""
+
+    arguments = {"tint": Tint("multiplies each channel", default=tint_between(0, 3.5))}
+    identity = {"tint": NO_TINT}
+    quantity = "color"
+
+    def apply(self) -> None:
+        for name, color in self.values().items():
+            self.set(name, color * np.array(self.args["tint"]))
+
+    def undo(self) -> None:
+        for name, color in self.values().items():
+            self.set(name, color / np.array(self.args["tint"]))
+
+    @classmethod
+    def why_endless(cls, args: dict[str, Any]) -> str | None:
+        tint = args.get("tint")
+        return "a factor of 0 has no inverse" if isinstance(tint, list) and 0 in tint else None
+
+    @classmethod
+    def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
+        if not capabilities.offers["light"]:
+            yield "the scene has no light to tint."

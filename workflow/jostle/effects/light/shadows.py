@@ -1,0 +1,28 @@
+from collections.abc import Iterator
+from typing import Any
+
+from jostle.effects.arguments import Switch
+from jostle.effects.light._lighting import Lighting
+from jostle.scenes.capabilities import Capabilities
+
+
+class Shadows(Lighting):
+    """Switches the lights' shadows on or off (L4)."""
+
+    arguments = {"enabled": Switch("whether there are shadows", default={"choice": [True, False]})}
+    quantity = "shadows"
+    already_so = False
+
+    def apply(self) -> None:
+        others = [name for name, cast in self.values().items() if cast != self.args["enabled"]]
+        self.already_so = not others
+        for name in others:
+            self.set(name, self.args["enabled"])
+
+    def is_identity(self) -> bool:
+        return self.already_so
+
+    @classmethod
+    def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
+        if not any(light["shadows"] for light in capabilities.offers["light"].values()):
+            yield "the scene has no light whose shadows can be switched."

@@ -1,0 +1,1 @@
+"""Sensor noise: N1 to N5 of the robustness suite."""

@@ -1,0 +1,1 @@
+"""The posture in which the robot starts."""
