@@ -1,6 +1,8 @@
 from abc import ABC, abstractmethod
 from typing import Any
 
+import numpy as np
+
 from jostle.effects.visual import VisualEffect
 from jostle.scenes.optics import Cameras
 from jostle.scenes.scene import PICTURE_PREFIX, Array
