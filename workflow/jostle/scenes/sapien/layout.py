@@ -58,7 +58,8 @@ class SapienLayout(WorldPart, Layout):
         world = self.world
         for prop in props:
             name, body = f"prop_{len(world.props)}", physx.PhysxRigidDynamicComponent()
-            shape = Shape(prop.shape, list(prop.half_size), list(prop.color))
+            # A material's colour is linear, and the renderer brightens it by this gamma.
+            shape = Shape(prop.shape, list(prop.half_size), list(prop.color**2.2))
             entity = make_entity(
                 name, body, [shape], world.usual_friction, PROP_DENSITY, bool(world.cameras)
             )
