@@ -30,6 +30,7 @@ def bundled_effects() -> dict[str, type[Effect]]:
     return {name: _bundled_effect(name) for name in bundled_modules()}
 
 
+@functools.cache
 def find_effect(name: str) -> type[Effect]:
     if name in bundled_modules():
         return _bundled_effect(name)

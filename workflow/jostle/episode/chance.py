@@ -1,7 +1,5 @@
 """Every random choice in an episode. Each has a stream of its own, so none can shift another."""
 
-import random
-import sys
 import zlib
 from typing import Any
 
@@ -56,11 +54,3 @@ def draw(declared: dict[str, Any], argument: Argument, rng: np.random.Generator)
     if isinstance(argument, Number) and argument.whole:
         return int(rng.integers(low, high, endpoint=True))
     return (low + (high - low) * rng.random(low.shape)).tolist()
-
-
-def seed_global_generators(seed: int) -> None:
-    """For simulators and policies that draw from them, so that no episode depends on the last."""
-    random.seed(seed)
-    np.random.seed(seed)
-    if torch := sys.modules.get("torch"):
-        torch.manual_seed(seed)

@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from jostle.episode.chance import seed_global_generators
 from jostle.episode.observation import Observation, keep_history
 from jostle.episode.perturbation import Perturbation
 from jostle.episode.record import Record, plain
@@ -19,6 +18,7 @@ from jostle.errors import JostleError, describe
 from jostle.hashing import digest
 from jostle.policies.policy import Policy, PolicyError, UnavailableError
 from jostle.scenes.scene import Array, Scene, Start
+from jostle.seeding import seed_global_generators
 
 
 def run_episode(

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from jostle.episode.chance import seed_global_generators
 from jostle.hashing import digest
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.scene import PICTURE_PREFIX, Offers, Part, Scene, Start
+from jostle.seeding import seed_global_generators
 
 Params = dict[str, Any]
 

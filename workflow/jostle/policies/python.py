@@ -9,6 +9,7 @@ from typing import Any
 from jostle.errors import JostleError, describe
 from jostle.loading import load
 from jostle.policies.policy import Policy, PolicyError, PolicySettings
+from jostle.seeding import seed_global_generators
 
 WEIGHTS_BYTES = 1 << 20
 
@@ -24,6 +25,7 @@ class PythonPolicy(Policy):
     @classmethod
     def build(cls, settings: PolicySettings) -> "PythonPolicy":
         policy_class = load(str(settings.python))
+        seed_global_generators(0)  # So that weights drawn here are the same in every worker.
         try:
             instance = policy_class(**settings.args)
         except (Exception, SystemExit) as error:

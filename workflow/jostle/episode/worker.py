@@ -1,0 +1,107 @@
+"""The process that holds a scene and a policy, and answers its supervisor a JSON line at a time."""
+
+import ctypes
+import faulthandler
+import json
+import os
+import signal
+import sys
+import traceback
+from base64 import b64encode
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from jostle.effects.registry import find_effect
+from jostle.episode.installed import version
+from jostle.episode.loop import run_episode
+from jostle.episode.perturbation import Perturbation
+from jostle.episode.probe import probe
+from jostle.episode.record import plain
+from jostle.errors import JostleError, describe
+from jostle.policies.open import open_policy
+from jostle.policies.policy import Policy, PolicySettings
+from jostle.scenes.backends import open_scene
+from jostle.scenes.scene import Scene, SceneSettings, Start
+from jostle.seeding import seed_global_generators
+
+PR_SET_PDEATHSIG = 1
+
+
+class Worker:
+    """Each public method is a request. What it returns is the answer."""
+
+    scene: Scene
+    policy: Policy
+
+    def open_scene(
+        self,
+        backend: str,
+        task: str,
+        settings: dict[str, Any],
+        versions: dict[str, str],
+        effects: list[str],
+    ) -> dict[str, str]:
+        for name, planned in versions.items():
+            if not f"{version(name)}.".replace("+", ".").startswith(
+                f"{planned}.".replace("+", ".")
+            ):
+                raise JostleError(
+                    f"the plan was made for {name} {planned}, but the scene's interpreter has "
+                    f"{version(name) or 'none'}. Run again."
+                )
+        if hasattr(self, "scene"):
+            self.scene.close()
+        for effect in effects:  # Before a policy's `path` can shadow them.
+            find_effect(effect)
+        seed_global_generators(0)
+        self.scene = open_scene(backend, task, SceneSettings(**settings))
+        return dict(self.scene.details)
+
+    def open_policy(self, settings: dict[str, Any]) -> None:
+        if hasattr(self, "policy"):
+            if self.policy.settings == PolicySettings(**settings):
+                return
+            self.policy.close()
+        self.policy = open_policy(PolicySettings(**settings))
+
+    def probe(self, params: dict[str, Any], trials: dict[str, Any]) -> Any:
+        return plain(asdict(probe(self.scene, params, trials)))
+
+    def play(self, start: list[Any], perturbations: list[dict[str, Any]]) -> dict[str, Any]:
+        declared = [Perturbation(**perturbation) for perturbation in perturbations]
+        record = run_episode(self.scene, self.policy, Start(*start), declared)
+        return {
+            **vars(record),
+            "draws": json.dumps(record.draws),
+            "receipts": [vars(receipt) for receipt in record.receipts],
+            "actions": b64encode(record.actions).decode(),
+            "step_digests": b64encode(record.step_digests).decode(),
+        }
+
+    def close(self) -> None:
+        for name in ("policy", "scene"):
+            if hasattr(self, name):
+                getattr(self, name).close()
+
+
+def serve(requests_fd: int, answers_fd: int) -> None:
+    faulthandler.enable()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the supervisor's to handle.
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    for fd in (requests_fd, answers_fd):
+        os.set_inheritable(fd, False)
+    sys.path.insert(0, str(Path.cwd()))
+    del sys.argv[1:]
+    worker = Worker()
+    with os.fdopen(requests_fd, "rb") as requests, os.fdopen(answers_fd, "wb") as answers:
+        for line in requests:
+            name, arguments = json.loads(line)
+            try:
+                answer = json.dumps({"answer": getattr(worker, name)(**arguments)})
+            except (Exception, SystemExit) as error:
+                traceback.print_exc()
+                answer = json.dumps({"error": describe(error)})
+            answers.write(answer.encode() + b"\n")
+            answers.flush()

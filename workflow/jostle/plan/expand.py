@@ -1,0 +1,194 @@
+"""From one scenario set to its cells."""
+
+import math
+import zlib
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from jostle.effects.arguments import TIMING
+from jostle.effects.registry import find_effect
+from jostle.errors import JostleError
+from jostle.hashing import canonical_json, content_hash
+from jostle.plan.demands import Demands, Where
+from jostle.plan.plan import Cell, Scenario
+from jostle.plan.setups import scene_identity
+from jostle.plan.sources import Content, Interpreter, Sources
+from jostle.study.conditions import CLEAN, conditions, sweeps
+from jostle.study.forms import count_values
+from jostle.study.generators import Params, count_scenarios, generate
+from jostle.study.perturbations import Checked, check
+from jostle.study.scenarios import Declaration
+from jostle.study.study import DeclaredSet, Study
+from jostle.study.suite import SUITE_SEEDS, Branch, suite_branches
+from jostle.study.task_config import read_task_config
+
+
+class Scenarios:
+    """Every scenario of a plan, by its id."""
+
+    def __init__(self, sources: Sources) -> None:
+        self.by_id: dict[str, Scenario] = {}
+        self.sources = sources
+        self.users_effects = Content()
+        self._code = cache(self._effects_code)
+
+    def add_base(self, scene: dict[str, Any], task: str, params: Params) -> str:
+        id = content_hash({"scene": scene, "task": task, "params": params})
+        self.by_id.setdefault(id, Scenario(id, task, params, [], ""))
+        return id
+
+    def add(self, base: str, perturbations: list[dict[str, Any]]) -> str:
+        if not perturbations:
+            return base
+        id = content_hash({"base": base, "perturbations": perturbations})
+        clean, code = self.by_id[base], self._code(*(item["type"] for item in perturbations))
+        self.by_id.setdefault(id, Scenario(base, clean.task, clean.params, perturbations, code))
+        return id
+
+    def _effects_code(self, *types: str) -> str:
+        code: dict[str, Any] = {}
+        for name in types:
+            if ":" in name:
+                source = self.sources.module(name, Interpreter(None, self.sources.folder))
+                self.users_effects |= source
+                code[name] = source.identity
+            else:
+                code[name] = find_effect(name).revision
+        return content_hash(code)
+
+
+class SetExpansion:
+    """Reads a set at once, and expands it only when asked, after it has been counted."""
+
+    def __init__(self, study: Study, declared: DeclaredSet) -> None:
+        self.study = study
+        self.declared = declared
+        self.keys = keys = declared.keys
+        self.tasks = keys.tasks or study.tasks(keys.scene)
+        self.faults: list[str] = []
+        self.params: list[Params] = []
+        self.branches: dict[str, Branch] = {}
+        """By their conditions' names."""
+        self.checked: list[tuple[Checked, Where]] = []
+        self.seeds = keys.seeds or study.config.seeds
+        self.scenario_count = 0
+        try:
+            self.scenario_count = count_scenarios(keys)
+            self._read_branches()
+        except JostleError as error:
+            self.faults.append(f"{declared.where()}: {error}")
+
+    def _read_branches(self) -> None:
+        keys = self.keys
+        if keys.suite:
+            branches = suite_branches(keys.suite, keys.branches, keys.severity)
+            self.branches = {f"{keys.id}/{branch.name}": branch for branch in branches}
+            self.seeds = keys.seeds or SUITE_SEEDS
+        elif keys.task_config:
+            read = read_task_config(self.study.folder / keys.task_config)
+            self.branches = {keys.id: read.branch} if read.branch else {}
+            self.seeds = keys.seeds or read.seeds or self.seeds
+
+    def count_episodes(self) -> int:
+        declared = [
+            value
+            for item in self.keys.perturbations
+            for value in [*item.args.values(), *(getattr(item, name) for name in TIMING)]
+        ]
+        perturbed = math.prod(map(count_values, declared)) if declared else len(self.branches)
+        policies = len(self.study.policies(self.keys.scene))
+        per_condition = self.scenario_count * len(self.tasks) * self.seeds * policies
+        return per_condition * (perturbed + self.keys.clean)
+
+    def read(self) -> None:
+        """Check the perturbations, and run the generator."""
+        for place, declaration in enumerate(self.keys.perturbations):
+            self._check(declaration, "perturbations", place)
+        for branch in self.branches.values():
+            for possible in branch.possible:
+                self._check(Declaration(**possible), "suite" if self.keys.suite else "task_config")
+        try:
+            if self.scenario_count:
+                self.params = list({canonical_json(p): p for p in generate(self.keys)}.values())
+                self.scenario_count = len(self.params)
+        except JostleError as error:
+            self.faults.append(f"{self.declared.where('generator')}: {error}")
+
+    def _check(self, declaration: Declaration, *keys: str | int) -> None:
+        where = self.declared.where
+        try:
+            checked = check(declaration)
+        except JostleError as error:
+            self.faults.append(f"{where(*keys, 'type')}: {error}")
+            return
+        self.faults += [f"{where(*keys, *more)}: {fault}" for more, fault in checked.faults]
+        lines = {key: where(*keys, key) for key in ("", "type", "target", "when", "at_step")}
+        self.checked.append((checked, lines))
+
+    def demands(self) -> Demands:
+        names = {name for params in self.params for name in params}
+        return Demands(
+            scene=self.keys.scene,
+            tasks=self.tasks,
+            seeds=self.seeds,
+            where=self.declared.where(),
+            params={name: self.declared.where("params", name) for name in sorted(names)},
+            perturbations=[
+                (checked.declaration.model_dump(exclude_unset=True), where)
+                for checked, where in self.checked
+            ],
+        )
+
+    def warnings(self) -> Iterator[str]:
+        for checked, where in self.checked:
+            if checked.declaration.when or checked.latest_start > 0:
+                yield (
+                    f"{where['']}: {checked.declaration.type} fires after step 0. An episode that "
+                    "ends before then is left out, which favours a policy that finishes early."
+                )
+
+    def cells(self, scenarios: Scenarios) -> Iterator[Cell]:
+        keys = self.keys
+        scene = scene_identity(self.study.config.scenes[keys.scene])
+        bases = [
+            scenarios.add_base(scene, task, params)
+            for params in self.params
+            for task in sorted(self.tasks)
+        ]
+        if keys.clean:
+            yield Cell(keys.id, keys.scene, CLEAN, [(base, 0, self.seeds) for base in bases])
+        for name, branch in self.branches.items():
+            yield Cell(keys.id, keys.scene, name, list(self._branch(branch, bases, scenarios)))
+        if not keys.perturbations:
+            return
+        checked = [item for item, _ in self.checked]
+        budget = max((s.search_episodes or 0 for s in sweeps(checked).values()), default=0)
+        for condition in conditions(keys.id, checked):
+            yield Cell(
+                keys.id,
+                keys.scene,
+                condition.name,
+                [(scenarios.add(base, condition.perturbations), 0, self.seeds) for base in bases],
+                swept=condition.swept,
+                axis=condition.axis,
+                level=condition.level,
+                search=condition.search,
+                search_episodes=budget or None,
+            )
+
+    def _branch(
+        self, branch: Branch, bases: list[str], scenarios: Scenarios
+    ) -> Iterator[tuple[str, int, int]]:
+        for place, base in enumerate(bases):
+            for seed in range(self.seeds):
+                entropy = [
+                    scenarios.by_id[base].random_seed(seed),
+                    zlib.crc32(branch.name.encode()),
+                ]
+                position = place // len(self.tasks) + seed
+                declared = branch.perturbations(position, np.random.default_rng(entropy))
+                resolved = [check(Declaration(**item)).resolve({}) for item in declared]
+                yield scenarios.add(base, resolved), seed, seed + 1

@@ -1,0 +1,151 @@
+"""From a study to its plan."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jostle
+from jostle.episode.installed import version
+from jostle.errors import JostleError
+from jostle.hashing import content_hash
+from jostle.loading import importing_from
+from jostle.plan.demands import Demands
+from jostle.plan.expand import Scenarios, SetExpansion
+from jostle.plan.launch import scene_request
+from jostle.plan.plan import Cell, Plan
+from jostle.plan.probes import Probe, trials
+from jostle.plan.setups import Setups, scene_identity
+from jostle.plan.sources import Interpreter, Sources
+from jostle.scenes.wordings import check_wordings
+from jostle.store.hashes import file_hash
+from jostle.store.layout import Results
+from jostle.study.study import Study
+from jostle.study.yaml_file import read_yaml
+
+MOST_EPISODES = 5_000_000
+ANALYSIS_FOLDERS = ("analysis", "report", "stages")
+ANALYSIS_LIBRARIES = ("numpy", "scipy", "scikit-learn", "sbi", "torch", "pyarrow", "snakemake")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A plan, before it is checked against its scenes. With `faults`, it must not be run."""
+
+    plan: Plan
+    demands: list[Demands]
+    probes: list[Probe]
+    faults: list[str]
+    warnings: list[str]
+
+
+def make_plan(study: Study, results: Results, use_conda: bool = False) -> Draft:
+    sources = Sources(study.folder, results)
+    scenarios = Scenarios(sources)
+    with importing_from(study.folder.resolve()):
+        sets = [SetExpansion(study, declared) for declared in study.sets]
+        _refuse_too_many(sets)
+        for expansion in sets:
+            expansion.read()
+        _refuse_too_many(sets)
+        cells = [cell for expansion in sets for cell in _cells(expansion, scenarios)]
+    faults = [fault for expansion in sets for fault in expansion.faults]
+    config = _resolved_config(study, faults)
+    setups = Setups(study, sources, use_conda)
+    used = dict.fromkeys((each.keys.scene, task) for each in sets for task in each.tasks)
+    plan = Plan(
+        config=config,
+        sets=[each.keys.model_dump(mode="json", exclude_defaults=True) for each in sets],
+        scenes={name: scene_identity(keys) for name, keys in study.config.scenes.items()},
+        setups=[setup for pair in used for setup in setups.make(*pair, scenarios.users_effects)],
+        scenarios=scenarios.by_id,
+        cells=cells,
+        versions=_versions(),
+        study_files=[] if faults else sorted(set(_study_files(study, sources))),
+    )
+    return Draft(
+        plan,
+        demands=[expansion.demands() for expansion in sets],
+        probes=list(_probes(study, config, sets, setups)),
+        faults=faults + setups.faults,
+        warnings=[warning for expansion in sets for warning in expansion.warnings()],
+    )
+
+
+def plan_hash(plan: Plan) -> str:
+    return content_hash(plan.to_json())
+
+
+def _refuse_too_many(sets: list[SetExpansion]) -> None:
+    total = sum(expansion.count_episodes() for expansion in sets)
+    if total > MOST_EPISODES:
+        largest = max(sets, key=SetExpansion.count_episodes)
+        raise JostleError(
+            f"{largest.declared.where()} has {largest.count_episodes():,} episodes, and a study "
+            f"may have {MOST_EPISODES:,} in all. Use fewer steps, levels or seeds."
+        )
+
+
+def _cells(expansion: SetExpansion, scenarios: Scenarios) -> list[Cell]:
+    try:
+        return [] if expansion.faults else list(expansion.cells(scenarios))
+    except JostleError as error:
+        expansion.faults.append(f"{expansion.declared.where('perturbations')}: {error}")
+        return []
+
+
+def _resolved_config(study: Study, faults: list[str]) -> dict[str, Any]:
+    config = study.config.model_dump(mode="json")
+    config["baseline"] = config["baseline"] or next(iter(config["policies"]))
+    for name, scene in config["scenes"].items():
+        scene["tasks"] = study.tasks(name)
+        if path := scene["instructions"]:
+            try:
+                scene["instructions"] = read_yaml(study.folder / path).content
+                check_wordings(scene["instructions"])
+            except JostleError as error:
+                scene["instructions"] = None
+                faults.append(f"{study.where('scenes', name, 'instructions')}: {error}")
+    return config
+
+
+def _probes(
+    study: Study, config: dict[str, Any], sets: list[SetExpansion], setups: Setups
+) -> Iterator[Probe]:
+    for (scene, task), parts in setups.scene_parts.items():
+        users = [each for each in sets if each.keys.scene == scene and task in each.tasks]
+        keys = config["scenes"][scene]
+        yield Probe(
+            scene,
+            task,
+            where=study.where("scenes", scene),
+            interpreter=keys["interpreter"],
+            request=scene_request(keys, task, parts["simulator"].identity, effects=[]),
+            params=next(iter(users[0].params), {}),
+            trials={name: pair for each in users for name, pair in trials(each.params).items()},
+            code=content_hash([parts["scene_source"].identity, parts["scene_files"].identity]),
+        )
+
+
+def _study_files(study: Study, sources: Sources) -> Iterator[str]:
+    yield study.file.path.name
+    yield from study.config.scenarios
+    yield from (keys.conda for keys in study.config.scenes.values() if keys.conda)
+    for keys in (declared.keys for declared in study.sets):
+        if keys.task_config:
+            yield keys.task_config
+        if re.match(r"(?!refractal\.generators:).*:", keys.generator):
+            yield from sources.module(keys.generator, Interpreter(None, study.folder)).files
+
+
+def _versions() -> dict[str, str]:
+    package = Path(jostle.__file__).parent
+    code = {
+        path.relative_to(package).as_posix(): file_hash(path)
+        for folder in ANALYSIS_FOLDERS
+        for path in (package / folder).rglob("*.*")
+        if path.suffix != ".pyc"
+    }
+    libraries = {name: found for name in ANALYSIS_LIBRARIES if (found := version(name))}
+    return {"jostle": jostle.__version__, "analysis code": content_hash(code)[:16], **libraries}

@@ -1,0 +1,157 @@
+"""Identifying each policy on each task, and refusing those that can't be told apart or trusted."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jostle.errors import JostleError
+from jostle.hashing import content_hash
+from jostle.plan.launch import with_task
+from jostle.plan.plan import Setup
+from jostle.plan.sources import CondaEnvironment, Content, Interpreter, Sources
+from jostle.scenes.backends import BACKENDS, find_backend
+from jostle.study.config import PolicyConfig, SceneConfig
+from jostle.study.study import Study
+
+SCENE_KEYS_OUTSIDE_IDENTITY = {"tasks", "files", "interpreter", "conda", "resources"}
+POLICY_KEYS_OUTSIDE_IDENTITY = {
+    *("openpi", "vla_eval", "serve", "path", "api_key_env", "scenes", "workers", "resources"),
+    "files",  # Their names and their content are hashed apart.
+}
+
+
+def scene_identity(keys: SceneConfig) -> dict[str, Any]:
+    """Defaults are left out, so that a new key with a default changes no id."""
+    defaults = find_backend(keys.backend).default_options
+    identity = keys.model_dump(exclude=SCENE_KEYS_OUTSIDE_IDENTITY, exclude_defaults=True)
+    options = {
+        name: value
+        for name, value in identity.pop("options", {}).items()
+        if name not in defaults or defaults[name] != value
+    }
+    return identity | {"options": options} if options else identity
+
+
+def policy_identity(keys: PolicyConfig) -> dict[str, Any]:
+    protocol = {"protocol": "openpi" if keys.openpi else "vla_eval"} if keys.url else {}
+    return keys.model_dump(exclude=POLICY_KEYS_OUTSIDE_IDENTITY, exclude_defaults=True) | protocol
+
+
+class Setups:
+    """`make` leaves out what it can't identify, and says why in `faults`."""
+
+    def __init__(self, study: Study, sources: Sources, use_conda: bool) -> None:
+        self.study = study
+        self.sources = sources
+        self.use_conda = use_conda
+        self.faults = list(_twin_servers(study))
+        self.interpreter = cache(self._interpreter)
+        self.scene_parts: dict[tuple[str, str], dict[str, Content]] = {}
+        """For each scene and task that could be identified."""
+
+    def make(self, scene: str, task: str, effects: Content) -> Iterator[Setup]:
+        with self._noting("scenes", "scene", scene):
+            self.scene_parts[scene, task] = self._scene_parts(scene, task)
+        for policy in self.study.policies(scene) if (scene, task) in self.scene_parts else ():
+            with self._noting("policies", "policy", policy):
+                parts = self.scene_parts[scene, task] | self._policy_parts(scene, task, policy)
+                identity: dict[str, Any] = {k: content_hash(v.identity) for k, v in parts.items()}
+                identity["simulator"] = parts["simulator"].identity
+                files = {name: sha for part in parts.values() for name, sha in part.files.items()}
+                yield Setup(scene, task, policy, identity, files | effects.files)
+
+    @contextmanager
+    def _noting(self, section: str, kind: str, name: str) -> Iterator[None]:
+        try:
+            yield
+        except (JostleError, OSError) as error:
+            self.faults.append(f"{self.study.where(section, name)}: {kind} '{name}': {error}")
+
+    def _interpreter(self, scene: str) -> Interpreter:
+        keys = self.study.config.scenes[scene]
+        if keys.conda and self.use_conda:
+            return CondaEnvironment(self.study.folder / keys.conda)
+        return Interpreter(keys.interpreter, self.study.folder)
+
+    def _scene_parts(self, scene: str, task: str) -> dict[str, Content]:
+        keys = self.study.config.scenes[scene]
+        backend, interpreter = find_backend(keys.backend), self.interpreter(scene)
+        versions = interpreter.versions(*backend.simulators, *backend.engines)
+        if missing := [name for name in backend.simulators if not versions[name]]:
+            raise JostleError(f"it can't be probed: {_how_to_get(missing[0], keys, interpreter)}")
+        source = Content({"revision": backend.revision})
+        if keys.backend not in BACKENDS:
+            source = self.sources.module(keys.backend, interpreter)
+        elif ":" in task:
+            source |= self.sources.module(task, interpreter)
+        named = [*keys.files, keys.instructions] if keys.instructions else keys.files
+        return {
+            "simulator": Content({name: found for name, found in versions.items() if found}),
+            "scene_source": source,
+            "scene_files": self.sources.files(with_task(named, task)),
+        }
+
+    def _policy_parts(self, scene: str, task: str, policy: str) -> dict[str, Content]:
+        keys = self.study.config.policies[policy]
+        files, source = self.sources.files(with_task(keys.files, task)), Content()
+        if keys.python:
+            source = self.sources.module(keys.python, self.interpreter(scene), keys.path)
+        for text in _texts(with_task(keys.args, task)):
+            if self._names_an_unhashed_file(text, files | source):
+                raise JostleError(
+                    f"its `args` name '{text}', which its `files` don't cover, so new content "
+                    "there would go unnoticed. Add it to `files`."
+                )
+        return {
+            "policy_keys": Content(policy_identity(keys)),
+            "policy_source": source,
+            "policy_files": files,
+        }
+
+    def _names_an_unhashed_file(self, text: str, hashed: Content) -> bool:
+        folder = self.study.folder
+        # os.path, since any text must be safe to ask about: a prompt, or "~nobody".
+        path = folder / os.path.expanduser(text)  # noqa: PTH111
+        if not text.strip("./") or not os.path.exists(path):  # noqa: PTH110
+            return False
+        covered = {(folder / name).resolve() for name in hashed.files}
+        inside = (file.resolve() for file in self.sources.walk(Path(path)))
+        first = next(inside, None)
+        return first is not None and first not in covered and covered.isdisjoint(inside)
+
+
+def _how_to_get(distribution: str, keys: SceneConfig, interpreter: Interpreter) -> str:
+    if isinstance(interpreter, CondaEnvironment):
+        return (
+            f"{keys.conda} must pin the version of {distribution}, as in `{distribution}==1.2.3`."
+        )
+    if keys.conda and not keys.interpreter:
+        return f"{distribution} isn't installed here. To use {keys.conda}, pass `--sdm conda`."
+    where = keys.interpreter or "Jostle's environment"
+    return (
+        f"{distribution} isn't installed in {where}. Install it, or set the scene's `interpreter`."
+    )
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _twin_servers(study: Study) -> Iterator[str]:
+    first: dict[str, str] = {}
+    for name, keys in study.config.policies.items():
+        if keys.url:
+            identity = content_hash([policy_identity(keys), sorted(keys.files)])
+            if (twin := first.setdefault(identity, name)) != name:
+                yield (
+                    f"{study.where('policies', name, 'version')}: the servers '{twin}' and "
+                    f"'{name}' have one identity, so one's episodes would stand for the other's. "
+                    "Give each its own `version`."
+                )

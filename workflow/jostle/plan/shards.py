@@ -1,0 +1,110 @@
+"""Packing the missing episodes into jobs."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from jostle.hashing import content_hash
+from jostle.plan.plan import Episode, Plan, Setup
+from jostle.plan.tally import OpenSearch, Tally
+from jostle.plan.timings import Timing, read_timing
+from jostle.store.layout import Results
+
+MOST_EPISODES = 5_000
+"""A supervisor keeps its shard's rows in memory."""
+GUESS = Timing(start_s=1, episode_s=1)
+CLIENTS_PER_SERVER_JOB = 4
+"""A worker that waits for a server leaves its core idle, so a job runs several."""
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A job's work order: all that it reads."""
+
+    plan: Plan
+    """Only the part that this job needs. It has cells only if the job is a search."""
+    count: int
+    episodes: list[tuple[str, str, int, int]] = field(default_factory=list)
+    """Each one's id, scenario, seed, and earlier attempts."""
+
+    @cached_property
+    def id(self) -> str:
+        setups = [setup.digest for setup in self.plan.setups]
+        searched = [(cell.set, cell.scenarios) for cell in self.plan.cells]
+        return content_hash([setups, searched, [episode[0] for episode in self.episodes]])
+
+    @property
+    def scene_keys(self) -> dict[str, Any]:
+        return dict(self.plan.config["scenes"][self.plan.setups[0].scene])
+
+    @property
+    def policy_keys(self) -> dict[str, Any]:
+        return dict(self.plan.config["policies"][self.plan.setups[0].policy])
+
+    @property
+    def resources(self) -> dict[str, Any]:
+        return dict(self.scene_keys["resources"] | self.policy_keys["resources"])
+
+    @property
+    def workers(self) -> int:
+        keys = self.policy_keys
+        if keys["python"] or self.plan.cells:
+            return 1
+        cap = keys["workers"] or CLIENTS_PER_SERVER_JOB
+        # The most that divides the cap, so that whole jobs can reach it.
+        return min(self.count, max(n for n in range(1, CLIENTS_PER_SERVER_JOB + 1) if cap % n == 0))
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.plan.to_json(), "count": self.count, "episodes": self.episodes}
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Shard":
+        return cls(Plan.from_json(content), content["count"], content["episodes"])
+
+
+def pack(plan: Plan, tally: Tally, results: Results, slots: int) -> list[Shard]:
+    """`slots` is how many jobs can run at once."""
+    groups: dict[tuple[str, str, str], list[Episode]] = defaultdict(list)
+    for episode in tally.missing:
+        groups[episode.setup.scene, episode.setup.task, episode.setup.policy].append(episode)
+    timings = [read_timing(group[0].setup, results) for group in groups.values()]
+    total_s = sum(
+        len(g) * (t or GUESS).episode_s for g, t in zip(groups.values(), timings, strict=True)
+    )
+    shards = [_search_shard(plan, search) for search in tally.searches]
+    for group, timing in zip(groups.values(), timings, strict=True):
+        if size := plan.config["shard_episodes"]:
+            pieces = math.ceil(len(group) / size)
+        elif timing is None and len(groups) < 2 * slots:
+            pieces = slots  # Any one of the few setups may turn out to be the slow one.
+        else:
+            start_s, episode_s = timing or GUESS
+            share_s = max(total_s / slots / (2 if len(groups) > 1 else 1), 2 * start_s)
+            pieces = min(slots, math.ceil(len(group) * episode_s / share_s))
+        pieces = max(pieces, math.ceil(len(group) / MOST_EPISODES))
+        shards += _deal(plan, group, min(pieces, len(group)), tally.attempts)
+    return list({shard.id: shard for shard in shards}.values())
+
+
+def _deal(plan: Plan, group: list[Episode], pieces: int, tried: dict[str, int]) -> Iterator[Shard]:
+    """In turn, so that the harsh levels, whose episodes are long, are spread evenly."""
+    for piece in range(pieces):
+        episodes = group[piece::pieces]
+        part = plan.only([group[0].setup], (episode.scenario for episode in episodes), cells=[])
+        listed = [(e.id, e.scenario, e.seed, tried.get(e.id, 0)) for e in episodes]
+        yield Shard(part, len(listed), listed)
+
+
+def _search_shard(plan: Plan, search: OpenSearch) -> Shard:
+    cells = [cell for cell in plan.cells if cell.set == search.set and cell.search is not None]
+    scenarios = [scenario for cell in cells for scenario, _, _ in cell.scenarios]
+    tasks = {plan.scenarios[scenario].task for scenario in scenarios}
+    setups: list[Setup] = [
+        setup
+        for setup in plan.setups
+        if (setup.scene, setup.policy) == (search.scene, search.policy) and setup.task in tasks
+    ]
+    return Shard(plan.only(setups, scenarios, cells), search.episodes)

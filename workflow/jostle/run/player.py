@@ -1,0 +1,89 @@
+"""Playing episodes in a worker that is started, and started again, as needed."""
+
+import time
+from pathlib import Path
+from typing import IO, Any
+
+from jostle.errors import JostleError
+from jostle.hashing import canonical_json
+from jostle.plan.launch import policy_request, scene_request
+from jostle.plan.plan import Plan, Setup
+from jostle.run.worker import Worker, WorkerLostError, scene_interpreter
+from jostle.store.hashes import cached_file_hash
+from jostle.store.layout import Results
+from jostle.store.rows import Row
+
+
+class Player:
+    def __init__(
+        self,
+        plan: Plan,
+        folder: Path,
+        results: Results,
+        in_conda: bool = False,
+        log: IO[bytes] | None = None,
+        slot: int = 0,
+    ) -> None:
+        self.plan = plan
+        self.folder = folder
+        self.results = results
+        self.in_conda = in_conda
+        self.log = log
+        self.slot = slot
+        self.worker: Worker | None = None
+        self.setup: Setup | None = None
+        self.details = "{}"
+        self.start_s = 0.0
+        """How long the last setup took to open."""
+
+    def play(self, setup: Setup, scenario_id: str, seed: int) -> Row:
+        """The outcome's columns. Raises JostleError if no episode of this setup can be played."""
+        worker, scenario = self._open(setup), self.plan.scenarios[scenario_id]
+        request = {
+            "start": [scenario.random_seed(seed), seed, scenario.params],
+            "perturbations": scenario.perturbations,
+        }
+        try:
+            outcome: Row = worker.ask("play", request, self.plan.config["episode_timeout_s"])
+        except WorkerLostError as error:
+            self.close()
+            outcome = {"status": "error", "reason": str(error)}
+        return outcome | {"details": self.details}
+
+    def _open(self, setup: Setup) -> Worker:
+        if self.worker and setup is self.setup:
+            return self.worker
+        if self.setup and not self._can_switch(self.setup, setup):
+            self.close()
+        began = time.monotonic()
+        worker = self.open_scene(setup)
+        worker.ask("open_policy", policy_request(self.plan, setup))
+        self._check_files(setup)
+        self.setup, self.start_s = setup, time.monotonic() - began
+        return worker
+
+    def open_scene(self, setup: Setup) -> Worker:
+        keys: dict[str, Any] = self.plan.config["scenes"][setup.scene]
+        interpreter = scene_interpreter(keys, self.in_conda)
+        self.worker = self.worker or Worker(interpreter, self.folder, self.log, self.slot)
+        scenarios = self.plan.scenarios.values()
+        effects = sorted({item["type"] for each in scenarios for item in each.perturbations})
+        request = scene_request(keys, setup.task, setup.identity["simulator"], effects)
+        self.details = canonical_json(self.worker.ask("open_scene", request))
+        return self.worker
+
+    def _can_switch(self, old: Setup, new: Setup) -> bool:
+        """To another task. Not after a policy's `path`, which could shadow the scene's modules."""
+        path = self.plan.config["policies"][old.policy]["path"]
+        return (old.scene, old.policy) == (new.scene, new.policy) and not path
+
+    def _check_files(self, setup: Setup) -> None:
+        for name, planned in setup.files.items():
+            path = self.folder / name
+            if not path.is_file() or cached_file_hash(path, self.results) != planned:
+                raise JostleError(f"{name} has changed since the plan was made. Run again.")
+
+    def close(self) -> None:
+        worker, self.worker, self.setup = self.worker, None, None
+        if worker:
+            worker.close()

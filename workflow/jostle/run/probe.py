@@ -1,0 +1,75 @@
+"""Probing scenes, and checking a plan against what they offer."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import IO
+
+from jostle.errors import JostleError
+from jostle.files import write_json
+from jostle.loading import importing_from
+from jostle.plan import demands
+from jostle.plan.demands import Demands
+from jostle.plan.probes import Probe
+from jostle.run.worker import Worker, WorkerLostError
+from jostle.scenes.capabilities import Capabilities
+from jostle.store.layout import FORMAT, Results
+
+Offered = dict[tuple[str, str], Capabilities]
+"""By scene and task."""
+
+
+def probe_scene(
+    probes: Sequence[Probe],
+    interpreter: str | None,
+    folder: Path,
+    results: Results,
+    timeout_s: float,
+    log: IO[bytes] | None = None,
+) -> Iterator[tuple[Probe, Capabilities | str]]:
+    """For tasks of one scene: what each offers, or the fault that says why that isn't known."""
+    pending = list(probes)
+    while pending:
+        with closing(Worker(interpreter, folder, log)) as worker:
+            while pending:
+                probe = pending.pop(0)
+                try:
+                    worker.ask("open_scene", probe.request)
+                    trial = {"params": probe.params, "trials": probe.trials}
+                    found = worker.ask("probe", trial, max(timeout_s, 120))
+                except JostleError as error:
+                    yield probe, f"{probe.where}: scene '{probe.scene}' can't be probed: {error}"
+                    if isinstance(error, WorkerLostError):
+                        break
+                else:
+                    write_json(probe.cached_at(results), {"format": FORMAT, "capabilities": found})
+                    yield probe, Capabilities(**found)
+
+
+def probe_here(
+    probes: Sequence[Probe], folder: Path, results: Results, timeout_s: float
+) -> tuple[Offered, list[str]]:
+    """Outside any job. Returns what is offered, and the faults."""
+    found = [(probe, probe.cached(results) or "") for probe in probes]
+    unknown = [probe for probe, result in found if not result]
+    for scene in dict.fromkeys(probe.scene for probe in unknown):
+        own = [probe for probe in unknown if probe.scene == scene]
+        results.cache.mkdir(parents=True, exist_ok=True)
+        with (results.cache / "probe.log").open("wb") as log:
+            found += probe_scene(own, own[0].interpreter, folder, results, timeout_s, log)
+    offered = {(p.scene, p.task): result for p, result in found if not isinstance(result, str)}
+    return offered, [result for _, result in found if result and isinstance(result, str)]
+
+
+def validate(
+    asked: Iterable[Demands], offered: Offered, folder: Path
+) -> tuple[list[str], list[str]]:
+    """The faults and the warnings, on the tasks that were probed."""
+    faults, warnings = [], []
+    with importing_from(folder.resolve()):
+        for each in asked:
+            for task in each.tasks:
+                if capabilities := offered.get((each.scene, task)):
+                    faults += demands.faults(each, task, capabilities)
+                    warnings += demands.warnings(each, task, capabilities)
+    return faults, warnings

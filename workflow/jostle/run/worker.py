@@ -1,0 +1,116 @@
+"""The supervisor's handle on a worker process."""
+
+import json
+import os
+import select
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+import psutil
+
+import jostle
+from jostle.errors import JostleError
+
+BOOTSTRAP = Path(jostle.__file__).parent / "episode" / "bootstrap.py"
+OPEN_TIMEOUT_S = 3600
+CLOSE_TIMEOUT_S = 5
+# What Snakemake gives a job with one thread. A sum over several threads can round differently.
+ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+class WorkerLostError(JostleError):
+    """The worker crashed, or was killed for taking too long."""
+
+
+class Worker:
+    def __init__(
+        self, interpreter: str | None, folder: Path, log: IO[bytes] | None = None, slot: int = 0
+    ) -> None:
+        """It runs in the study's `folder`, and prints to `log` or else to our own output."""
+        python = Path(interpreter or sys.executable).expanduser()
+        command = (folder / python).absolute() if "/" in (interpreter or "") else python
+        its_requests, requests = os.pipe()
+        answers, its_answers = os.pipe()
+        self._requests, self._answers = os.fdopen(requests, "wb"), os.fdopen(answers, "rb")
+        try:
+            self._process = subprocess.Popen(
+                [command, "-u", BOOTSTRAP, str(its_requests), str(its_answers)],
+                cwd=folder,
+                env=dict.fromkeys(ONE_THREAD, "1")
+                | os.environ
+                | {"PYTHONHASHSEED": "0", "JOSTLE_WORKER_SLOT": str(slot)},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=(its_requests, its_answers),
+            )
+        except OSError as error:
+            raise JostleError(f"can't run '{python}': {error.strerror}.") from error
+        finally:
+            os.close(its_requests)
+            os.close(its_answers)
+
+    def ask(
+        self, request: str, arguments: dict[str, Any], timeout_s: float = OPEN_TIMEOUT_S
+    ) -> Any:
+        """Call a method of jostle.episode.worker.Worker."""
+        with suppress(BrokenPipeError):
+            self._requests.write(json.dumps([request, arguments]).encode() + b"\n")
+            self._requests.flush()
+        line = self._answers.readline() if self._answered_within(timeout_s) else b""
+        if not line.endswith(b"\n"):
+            raise WorkerLostError(f"the worker {self._cause_of_death()}")
+        reply = json.loads(line)
+        if "error" in reply:
+            raise JostleError(reply["error"])
+        return reply["answer"]
+
+    def _answered_within(self, timeout_s: float) -> bool:
+        # In slices: a process that the worker forked keeps the pipe open after the worker's death.
+        while timeout_s > 0:
+            if select.select([self._answers], [], [], min(timeout_s, 1))[0]:
+                return True
+            if self._process.poll() is not None:
+                return False
+            timeout_s -= 1
+        self.kill()
+        raise WorkerLostError("timed out: the worker took longer than `episode_timeout_s`")
+
+    def _cause_of_death(self) -> str:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(CLOSE_TIMEOUT_S)
+        self.kill()
+        code = self._process.wait()
+        if code >= 0:
+            return f"exited with code {code}"
+        hint = ", perhaps for want of memory" if -code == signal.SIGKILL else ""
+        return f"crashed with {signal.Signals(-code).name} ({signal.strsignal(-code)}){hint}"
+
+    def kill(self) -> None:
+        """With every process that it started."""
+        if self._process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(self._process.pid).children(recursive=True):
+                    with suppress(psutil.NoSuchProcess):
+                        child.kill()
+            self._process.kill()
+
+    def close(self) -> None:
+        with suppress(JostleError, ValueError):
+            self.ask("close", {}, CLOSE_TIMEOUT_S)
+        self.kill()
+        self._process.wait()
+        with suppress(BrokenPipeError):
+            self._requests.close()
+        self._answers.close()
+
+
+def scene_interpreter(keys: dict[str, Any], in_conda: bool) -> str | None:
+    """With `in_conda`, Snakemake has activated the environment of a scene that names one."""
+    if in_conda and keys["conda"]:
+        return str(Path(os.environ["CONDA_PREFIX"], "bin", "python"))
+    return str(keys["interpreter"]) if keys["interpreter"] else None

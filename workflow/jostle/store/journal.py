@@ -1,0 +1,69 @@
+"""A shard's episodes as they finish: a header, then a line for each, all with checksums."""
+
+import fcntl
+import json
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from jostle.errors import JostleError
+from jostle.store.layout import FORMAT
+from jostle.store.rows import Row, check_format
+
+
+class Journal:
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / f"{uuid.uuid4().hex}.journal"
+        self.rows: list[Row] = []
+        with self._naming_the_file():
+            folder.mkdir(parents=True, exist_ok=True)
+            self._file: BinaryIO = self.path.open("xb")
+        # Held while this process lives, which tells its journal from a killed job's.
+        with suppress(OSError):
+            fcntl.flock(self._file, fcntl.LOCK_EX)
+        self._write({"format": FORMAT})
+
+    def append(self, row: Row) -> None:
+        self._write(row)
+        self.rows.append(row)
+
+    def _write(self, content: dict[str, Any]) -> None:
+        text = json.dumps(content, separators=(",", ":"), allow_nan=False).encode()
+        with self._naming_the_file():
+            self._file.write(b"%08x %s\n" % (zlib.crc32(text), text))
+            self._file.flush()
+
+    def close(self) -> None:
+        with suppress(OSError):  # A write that failed has been reported, and would fail again.
+            self._file.close()
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise JostleError(
+                f"Can't write {self.path}: {error.strerror}. The episodes before this one are "
+                "kept, and the next run simulates the rest."
+            ) from error
+
+
+def read_journal(path: Path) -> tuple[list[Row], int]:
+    """Its sound rows, and how many lines are damaged. A torn last line is no damage."""
+    *lines, _torn = path.read_bytes().split(b"\n")
+    sound = [json.loads(line[9:]) for line in lines if line[:8] == b"%08x" % zlib.crc32(line[9:])]
+    for entry in sound:
+        check_format(path, entry.get("format", FORMAT))
+    return [entry for entry in sound if "episode" in entry], len(lines) - len(sound)
+
+
+def is_being_written(path: Path) -> bool:
+    with path.open("rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError:
+            return True
+    return False

@@ -1,0 +1,52 @@
+"""Where everything lies under `results/`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+FORMAT = 1
+"""Of the store's files, of plan.json and of the run's tables."""
+
+
+@dataclass(frozen=True)
+class Results:
+    root: Path = Path("results")
+
+    @property
+    def episodes(self) -> Path:
+        """Immutable Parquet files, each named by its SHA-256."""
+        return self.root / "store" / "episodes"
+
+    @property
+    def journals(self) -> Path:
+        return self.root / "store" / "journals"
+
+    @property
+    def damaged(self) -> Path:
+        return self.root / "damaged"
+
+    @property
+    def cache(self) -> Path:
+        """Safe to delete."""
+        return self.root / "cache"
+
+    @property
+    def work(self) -> Path:
+        """The latest invocation's orders, markers and logs."""
+        return self.root / "work"
+
+    @property
+    def runs(self) -> Path:
+        return self.root / "runs"
+
+    @property
+    def latest(self) -> Path:
+        return self.root / "latest"
+
+    @property
+    def previous(self) -> Path:
+        """What `latest` was before the last run began."""
+        return self.root / "previous"
+
+    @property
+    def lock(self) -> Path:
+        return self.root / ".lock"
