@@ -109,7 +109,7 @@ def compare(
         _decide(result, sampler, baseline, rows_of)
     if result.refusals:
         result.summary = _no_answer(result, episodes.policy.names)
-    result.notes = summary.notes(result._rows or result._drops, unit, sequential)
+    result.notes += summary.notes(result._rows or result._drops, unit, sequential)
     if drift and (allow_drift or not result._rows):
         result.notes.append(f"The runs used different {drift}.")
     if searched := len(episodes.once(np.flatnonzero(episodes.searched))):
@@ -148,6 +148,8 @@ def _decide(result: Comparison, sampler: Sampler, baseline: str, rows_of: dict[s
     if "regression" in verdicts:
         result.verdict = "regression"
     if result.refusals:
+        # One policy's missing answer shouldn't hide another's.
+        result.notes += [f"{text}." for _, text in clauses if not drifted]
         return
     if verdicts - {"undecided"} == {"improvement"}:
         result.verdict = "improvement"

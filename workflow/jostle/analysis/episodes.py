@@ -78,7 +78,7 @@ class Episodes:
 
     def once(self, rows: Array) -> Array:
         """The rows that stand for these rows' episodes, each once."""
-        return np.unique(self.chosen[rows])
+        return np.asarray(np.unique(self.chosen[rows]))
 
     def drift(self, rows: Array) -> str | None:
         """What differs among these episodes of one base, though it should not."""

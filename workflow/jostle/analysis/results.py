@@ -25,7 +25,7 @@ def read_results(*paths: str | Path, columns: Mapping[str, str] | None = None) -
     Text of the form NAME=PATH names the policy in a file that holds one. `columns` maps a standard
     column to a table's own name for it, or to "" to ignore it.
     """
-    sources = [_split_name(path) for path in paths or (LATEST,)]
+    sources = [(name, _episodes_file(path)) for name, path in map(_split_name, paths or [LATEST])]
     # A file given twice must not count twice.
     distinct = {(name, path.resolve()): (name, path) for name, path in sources}
     tables = [_read(path, name, columns or {}) for name, path in distinct.values()]
@@ -57,7 +57,6 @@ def _split_name(source: str | Path) -> tuple[str | None, Path]:
 
 
 def _read(path: Path, name: str | None, columns: Mapping[str, str]) -> pa.Table:
-    path = _episodes_file(path)
     # These files have one name wherever they are, so their folder tells them apart.
     generic = path.stem in ("eval_info", "episode_results")
     default_name = path.absolute().parent.name if generic else path.stem

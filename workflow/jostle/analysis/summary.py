@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from jostle.analysis.gate import outside_margin, regressions
 from jostle.analysis.inference.multiplicity import Finding
-from jostle.analysis.phrases import left_out, listed, p_value, span, where
+from jostle.analysis.phrases import left_out, listed, p_value, points, span, where
 from jostle.analysis.rows import Row
 from jostle.errors import counted
 
@@ -18,7 +18,12 @@ def clause(baseline: str, rows: Sequence[Row], margin: float | None, sequential:
     if worse := regressions(rows, margin):
         row = _strongest(worse)
         beyond = "" if margin is None else f" by more than the margin of {_size(margin)}"
-        return f"{policy} is worse than {baseline}{where(row.sample)}{beyond}: {_figures(row)}"
+        text = f"{policy} is worse than {baseline}{where(row.sample)}{beyond}: {_figures(row)}"
+        worst = min(worse, key=lambda row: (row.valid.estimate.difference, not row.pooled))
+        if worst is row or worst.pooled:
+            return text
+        drop = points(worst.valid.estimate.difference or 0.0)
+        return f"{text}, most of all{where(worst.sample)} ({drop} points)"
     if margin is not None:
         claim = f"no more than {_size(margin)} worse than {baseline}"
         if not (outside := outside_margin(rows, margin)):

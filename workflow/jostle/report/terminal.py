@@ -32,11 +32,12 @@ def print_comparison(document: Record) -> None:
         print(note)
     if document["notes"] or any(any(each["excluded"].values()) for each in document["policies"]):
         print()
-    print(document["summary"], flush=True)
-    # Having one policy is no fault to point out, once the sentence has said so.
-    for refusal in document["refusals"] if len(document["policies"]) > 1 else ():
-        if refusal not in document["summary"]:
-            print(f"error: {refusal}", file=sys.stderr)
+    if document["refusals"] and len(document["policies"]) > 1:
+        sys.stdout.flush()
+        for refusal in document["refusals"]:
+            print(f"No verdict. {refusal}", file=sys.stderr)
+    else:
+        print(document["summary"])
 
 
 def _print_rows(rows: Sequence[Record], title: str, reference: str, worse: str) -> None:

@@ -73,13 +73,22 @@ def difference_of_units(
 
 
 def _centre_and_error(means: Array, weights: Array) -> tuple[float, float]:
-    """The weighted mean and its standard error, with a pseudo-unit at +1 and another at −1."""
+    """The weighted mean and its standard error, with a pseudo-unit at +1 and another at −1.
+
+    The two stand for total failures that the sample may have missed. Differences between 0 and
+    ±1 spread the sample by themselves, so the more of those, the less the pseudo-units weigh.
+    """
+    units = len(means)
+    spread = float((np.minimum(weights, 1) * means**2 * (1 - means**2)).sum())
+    pseudo = max(1 - 2 / 3 * spread, 1 / 3)
     means = np.concatenate([means, [1.0, -1.0]])
-    shares = np.concatenate([weights, [1.0, 1.0]]) / len(means)
+    shares = np.concatenate([weights, [pseudo, pseudo]]) / (units + 2 * pseudo)
     centre = float((shares * means).sum())
     squares = shares * (means - centre) ** 2
     concentration = float((shares**2).sum())
     # Kish's variance holds when a few units dominate, and the sandwich when large units vary more.
     # With units of one size, both are the usual variance of a mean.
     variance = max(float(squares.sum()) * concentration, float((shares * squares).sum()))
-    return centre, math.sqrt(variance / (1 - concentration))
+    # Student's widening takes over as the pseudo-units fade.
+    student = 1 + (1 - pseudo) * 1.25 / max(units - 2, 1)
+    return centre, student * math.sqrt(variance / (1 - concentration))

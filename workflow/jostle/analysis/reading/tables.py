@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from jostle.analysis.reading.standard import header_key
+from jostle.analysis.reading.standard import USER_COLUMNS, header_key
 from jostle.errors import JostleError, options
 
 _DELIMITERS = ",;\t|"
@@ -20,7 +20,7 @@ _MOST_TITLE_LINES = 50
 
 
 def read_delimited(path: Path, columns: Mapping[str, str]) -> pa.Table:
-    """Every cell as text. The header is the first line that names the success column."""
+    """Every cell as text, from the header down."""
     text = path.read_text(encoding="utf-8-sig")
     header, delimiter, skipped = _find_header(text, columns.get("success", "success"))
     ragged = []
@@ -53,18 +53,26 @@ def read_delimited(path: Path, columns: Mapping[str, str]) -> pa.Table:
 
 
 def _find_header(text: str, success: str) -> tuple[list[str], str, int]:
-    widest: list[str] = []
-    lines = itertools.islice(text[:1_000_000].split("\n"), _MOST_TITLE_LINES)
-    for number, line in enumerate(lines, start=1):
-        for delimiter in _DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if header_key(success) in map(header_key, cells):
-                return cells, delimiter, number
-            widest = max(widest, [cell for cell in cells if cell.strip()], key=len)
-    raise JostleError(
-        f"No header names a column '{success}'. Name the right one with --column success=NAME. "
-        + options(success, widest)
-    )
+    """The header's cells, its delimiter and its line's number."""
+    lines = text[:1_000_000].split("\n")[:_MOST_TITLE_LINES]
+    readings = [
+        (
+            next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []),
+            delimiter,
+            number,
+        )
+        for number, line in enumerate(lines, start=1)
+        for delimiter in _DELIMITERS
+    ]
+    headers = [each for each in readings if header_key(success) in map(header_key, each[0])]
+    if not headers:
+        widest = max(([cell for cell in cells if cell.strip()] for cells, *_ in readings), key=len)
+        raise JostleError(
+            f"No header names a column '{success}'. Name the right one with --column success=NAME. "
+            + options(success, widest)
+        )
+    # A title may hold the word too, but not the other columns' names.
+    return max(headers, key=lambda each: len(set(map(header_key, each[0])) & set(USER_COLUMNS)))
 
 
 def read_json_lines(path: Path) -> pa.Table:

@@ -1,0 +1,74 @@
+"""CPU time and peak memory of `jostle compare` and `jostle curves`, start-up included."""
+
+import hashlib
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet
+
+BASELINE = "import numpy, pyarrow.compute, pyarrow.parquet; pyarrow.array([0])"
+
+
+def write_results(episodes: int, folder: Path) -> None:
+    """Two policies on 130 tasks, with 5 seeds, clean and at 4 levels: as a run, and as a CSV."""
+    policy, level, seed, base = np.indices((2, 5, 5, episodes // 50)).reshape(4, -1)
+    hashes = pa.array([hashlib.sha256(b"%d" % number).hexdigest() for number in range(episodes)])
+    conditions = ["clean", *(f"push/impulse={number}" for number in range(1, 5))]
+    table = {
+        "policy": pa.array(["current", "candidate"]).take(policy),
+        "task": pa.array(base % 130).cast(pa.string()),
+        "scenario": base,
+        "seed": seed,
+        "condition": pa.array(conditions).take(level),
+        "level": pa.array(level, mask=level == 0),
+        "success": np.random.default_rng(0).random(episodes) < 0.9 - 0.2 * level,
+        "status": pa.array(["ok", "error"]).take((np.arange(episodes) % 997 == 0).astype(int)),
+    }
+    pyarrow.csv.write_csv(pa.table(table), folder / "table.csv")
+    table |= {"episode": hashes, "base": hashes.take(base), "scene_files": hashes.take(0 * base)}
+    table["scenario"] = hashes.take(base + level * (episodes // 50))
+    for name, text in (("set", "push"), ("axis", "impulse"), ("simulator", "mujoco 3.9.0")):
+        table[name] = pa.repeat(text, episodes)
+    pyarrow.parquet.write_table(pa.table(table), folder / "episodes.parquet")
+
+
+def cost(*arguments: str) -> tuple[float, float]:
+    """CPU seconds and peak megabytes of one Python process."""
+    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) not in (0, 1):
+        raise SystemExit(f"{' '.join(arguments)} gave no answer")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    imports, _ = cost("-c", BASELINE)
+    print(f"importing NumPy and Arrow: {imports:.2f} s")
+    for episodes in (20_000, 200_000, 1_000_000):
+        with tempfile.TemporaryDirectory() as folder:
+            # A child's peak memory starts from its parent's, so this process stays small.
+            writer = multiprocessing.Process(target=write_results, args=(episodes, Path(folder)))
+            writer.start()
+            writer.join()
+            for command, file, *rest in (
+                ("compare", "episodes.parquet", "--baseline", "current"),
+                ("compare", "table.csv", "--baseline", "current"),
+                ("curves", "episodes.parquet"),
+            ):
+                seconds, megabytes = cost("-m", "jostle", command, f"{folder}/{file}", *rest)
+                print(
+                    f"{episodes:9,} {command:7} {file:16} {seconds:5.1f} s "
+                    f"({seconds / imports:4.1f} × the imports) {megabytes:5.0f} MB",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()

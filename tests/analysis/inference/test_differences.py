@@ -1,0 +1,116 @@
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from jostle.analysis.inference.estimate import SMALLEST_P, Estimate, rate_interval
+from jostle.analysis.inference.exact import sign_flip_p, stratified_p
+from jostle.analysis.inference.multiplicity import judge
+from jostle.analysis.inference.paired import difference_of_units, paired_difference
+from jostle.analysis.inference.unpaired import unpaired_difference
+
+quick = settings(derandomize=True, deadline=None, max_examples=80, database=None)
+unit = st.integers(1, 9).flatmap(
+    lambda size: st.tuples(st.just(size), st.integers(0, size), st.integers(0, size))
+)
+
+
+@quick
+@given(st.lists(st.integers(-6, 6), min_size=1, max_size=9))
+def test_sign_flips_match_enumeration(sums):
+    totals = np.array(list(itertools.product((-1, 1), repeat=len(sums)))) @ sums
+    assert sign_flip_p(np.array(sums)) == pytest.approx(np.mean(abs(totals) >= abs(sum(sums))))
+
+
+@pytest.mark.parametrize(("won", "lost"), [(7, 9), (0, 12), (40, 200), (50_000, 51_000)])
+def test_one_pair_to_a_unit_is_mcnemars_exact_test(won, lost):
+    found = paired_difference([0] * won + [1] * lost + [1] * 5, [1] * won + [0] * lost + [1] * 5)
+    assert found.p == pytest.approx(stats.binomtest(won, won + lost).pvalue, rel=1e-6, abs=0)
+
+
+def test_overwhelming_evidence_has_a_positive_p():
+    assert sign_flip_p(np.full(100_000, -3)) == SMALLEST_P
+
+
+def test_one_pair_to_a_unit_gives_the_mean_with_two_pseudo_units():
+    values = np.array([-1] * 6 + [1] * 2 + [0] * 22 + [1, -1])
+    found = paired_difference(values[:-2] < 0, values[:-2] > 0)
+    assert found.interval == pytest.approx(
+        stats.norm.interval(0.95, values.mean(), stats.sem(values))
+    )
+
+
+@pytest.mark.parametrize(("successes", "episodes"), [(0, 5), (19, 20), (7, 7), (300, 1000)])
+def test_a_rates_interval_is_wilsons(successes, episodes):
+    expected = stats.binomtest(successes, episodes).proportion_ci(method="wilson")
+    assert rate_interval(successes, episodes) == pytest.approx(tuple(expected))
+
+
+@quick
+@given(st.lists(unit, min_size=1, max_size=25), st.booleans())
+def test_swapping_the_policies_mirrors_the_estimate(units, sequential):
+    sizes, theirs, ours = np.array(units).T
+    one = difference_of_units(sizes, theirs, ours, sequential=sequential)
+    other = difference_of_units(sizes, ours, theirs, sequential=sequential)
+    low, high = one.interval
+    assert -1 <= low <= one.difference <= high <= 1
+    assert one.difference == pytest.approx(one.rate - one.baseline_rate)
+    assert (one.p, low, high) == pytest.approx((other.p, -other.interval[1], -other.interval[0]))
+    assert one.p >= max(one.best_p, one.reachable_p) * (1 - 1e-9)
+    assert one.p > 0.05 or not low < 0 < high
+
+
+def test_the_sequential_p_is_one_over_the_wealth():
+    differences = np.array([-1] * 14 + [1] * 2 + [0] * 10)
+    wealth = sum(np.prod(1 - bet * differences) for bet in (0.05, 0.1, 0.2, 0.35, 0.5, 0.7, 0.9))
+    found = paired_difference(differences < 0, differences > 0, sequential=True)
+    assert found.p == pytest.approx(14 / wealth)
+
+
+def test_rare_total_failures_fool_sign_flips_but_not_the_estimate():
+    random, sizes, fooled, false = np.random.default_rng(0), np.full(20, 40), 0, 0
+    for _ in range(200):
+        theirs, ours = random.binomial(sizes, 0.9), sizes * (random.random(20) < 0.9)
+        fooled += sign_flip_p(ours - theirs) <= 0.05
+        false += difference_of_units(sizes, theirs, ours).p <= 0.05
+    assert fooled > 20
+    assert false <= 10
+
+
+@quick
+@given(st.tuples(*[st.integers(1, 30)] * 4))
+def test_one_stratum_is_fishers_exact_test(counts):
+    a, b, c, d = counts
+    p, _ = stratified_p(np.array([a + b]), np.array([c + d]), np.array([a + c]), c)
+    assert p == pytest.approx(stats.fisher_exact([[a, b], [c, d]]).pvalue)
+
+
+def test_more_runs_of_an_easy_task_are_no_improvement():
+    theirs, ours = np.repeat([0, 1], [10, 90]), np.repeat([0, 1], [90, 10])
+    found = unpaired_difference(theirs == 0, theirs, ours == 0, ours)
+    assert (found.difference, found.p) == (0, 1)
+
+
+def estimate(p, reachable_p=1e-9):
+    return Estimate(difference=-0.1, p=p, best_p=1e-9, reachable_p=reachable_p)
+
+
+def test_the_pooled_row_keeps_half_however_many_parts_there_are():
+    (pooled,), parts = judge([estimate(0.02)], [estimate(0.0001)] * 130)
+    assert (pooled.p_adjusted, parts[0].p_adjusted) == pytest.approx((0.04, 0.026))
+
+
+def test_rows_that_cannot_reach_a_p_do_not_compete_for_it():
+    _, parts = judge([estimate(0.5)], [estimate(0.01)] + [estimate(0.5, reachable_p=0.25)] * 9)
+    assert parts[0].p_adjusted == pytest.approx(0.02)
+
+
+def test_the_advised_episodes_detect_the_difference_about_four_times_in_five():
+    random = np.random.default_rng(1)
+    (finding,), _ = judge([paired_difference([1] * 36 + [0] * 4, [0] * 7 + [1] * 33)], [])
+    pairs = 40 + finding.more_episodes(0.075, sequential=False)
+    draws = random.choice([-1, 1, 0], (300, pairs), p=[7 / 40, 4 / 40, 29 / 40])
+    assert 0.7 < np.mean([sign_flip_p(draw) <= 0.05 for draw in draws]) < 0.9
