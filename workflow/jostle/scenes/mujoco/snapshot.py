@@ -1,28 +1,24 @@
 """A copy of everything in a model that is edited at run time."""
 
-import functools
 from collections.abc import Collection
 from typing import Any
 
+import mujoco
 import numpy as np
 
 # Assets run to many megabytes. Whatever edits one puts it back itself.
 ASSETS = ("mesh_", "tex_", "bvh_", "oct_", "hfield_", "skin_", "name", "paths", "text_", "plugin")
-
-
-@functools.cache
-def _properties(model_class: type) -> list[str]:
-    return [
-        name
-        for name, member in vars(model_class).items()
-        if isinstance(member, property) and not name.startswith(("_", *ASSETS))
-    ]
+PROPERTIES = [
+    name
+    for name, member in vars(mujoco.MjModel).items()
+    if isinstance(member, property) and not name.startswith(("_", *ASSETS))
+]
 
 
 class Snapshot:
     def __init__(self, model: Any) -> None:
         self._model = model
-        arrays = {name: getattr(model, name) for name in _properties(type(model))}
+        arrays = {name: getattr(model, name) for name in PROPERTIES}
         self._arrays = {
             name: (array, array.copy())
             for name, array in arrays.items()

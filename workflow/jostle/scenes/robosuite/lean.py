@@ -1,7 +1,7 @@
 """robosuite's step for operational-space arms, without its overhead in each substep.
 
-robosuite's own controllers still turn each action into a goal. Only the torque law, which runs 25
-times for each action, is computed here.
+robosuite's own controllers still turn each action into a goal, and its own compiled functions do
+the heavy algebra, so the trajectory is the same to the last bit.
 """
 
 import math
@@ -10,17 +10,12 @@ from typing import Any
 import mujoco
 import numpy as np
 import robosuite
+from robosuite.utils import control_utils as law
 
 from jostle.scenes.mujoco.bodies import is_dynamic
 from jostle.scenes.scene import Array
 
 CHECKED_VERSIONS = ("1.5.2",)
-POSTURE_STIFFNESS = 10.0
-POSTURE_DAMPING = 2 * math.sqrt(POSTURE_STIFFNESS)
-# Below this pivot the arm is near a singularity, where only a pseudo-inverse matches robosuite.
-SMALLEST_PIVOT = 1e-6
-UNCOUPLED = np.kron(np.eye(2), np.ones((3, 3)))
-LEVI_CIVITA = np.cross(np.eye(3)[:, None], np.eye(3)[None])
 
 
 def why_stock(env: Any) -> str | None:
@@ -62,7 +57,11 @@ def _is_plain_gripper(controller: Any) -> bool:
 
 
 class Arm:
-    """One arm's torque law, on views of MuJoCo's arrays."""
+    """One arm's torque law, on views of MuJoCo's arrays.
+
+    Each product has the shapes, the memory order and the place in the sum that it has in robosuite,
+    since a mesh contact turns a difference in the last bit into one of 1e-7 within a step.
+    """
 
     def __init__(self, controller: Any, actuators: list[int], model: Any, data: Any) -> None:
         self.controller, self.model, self.data = controller, model, data
@@ -71,13 +70,12 @@ class Arm:
         dofs = slice(controller.qvel_index[0], controller.qvel_index[-1] + 1)
         self.qpos = data.qpos[controller.qpos_index[0] : controller.qpos_index[-1] + 1]
         self.qvel, self.bias, self.ctrl = data.qvel[dofs], data.qfrc_bias[dofs], data.ctrl
-        self.position, self.rotation = data.site_xpos[self.site], data.site_xmat[self.site]
+        self.position = data.site_xpos[self.site]
+        self.rotation = data.site_xmat[self.site].reshape(3, 3)
         self.all_qvel, self.sparse_inertia = data.qvel, data.qM
-        self.all_inertia, self.all_jacobian = np.zeros((model.nv,) * 2), np.zeros((6, model.nv))
-        self.inertia, self.jacobian = self.all_inertia[dofs, dofs], self.all_jacobian[:, dofs]
-        self.linear, self.angular = self.all_jacobian[:3], self.all_jacobian[3:]
-        self.coupling = UNCOUPLED if controller.uncoupling else np.ones((6, 6))
-        self.error = np.zeros(6)
+        self.all_inertia, all_jacobian = np.zeros((model.nv,) * 2), np.zeros((6, model.nv))
+        self.inertia, self.jacobian = self.all_inertia[dofs, dofs], all_jacobian[:, dofs]
+        self.linear, self.angular = all_jacobian[:3], all_jacobian[3:]
 
     def begin(self) -> None:
         """The first substep of an action, once robosuite has set the goal.
@@ -85,25 +83,22 @@ class Arm:
         It uses the controller's own readings, which on an episode's first step date from the reset.
         """
         own = self.controller
-        self.goal_position, goal_rotation = own.goal_pos, own.goal_ori
+        self.goal_position, self.goal_rotation = own.goal_pos, own.goal_ori
         if own.input_ref_frame == "base":
-            self.goal_position = own.origin_pos + own.origin_ori @ own.goal_pos
-            goal_rotation = own.origin_ori @ own.goal_ori
-        # Half the sum of the cross products of matching axes, as a linear map of the rotation.
-        self.rotation_error = 0.5 * (LEVI_CIVITA.transpose(2, 0, 1) @ goal_rotation).reshape(3, 9)
+            self.goal_position = own.origin_pos + np.dot(own.origin_ori, own.goal_pos)
+            self.goal_rotation = np.dot(own.origin_ori, own.goal_ori)
         self.low, self.high = self.model.actuator_ctrlrange[self.actuators].T
         twist = np.concatenate((own.ref_pos_vel, own.ref_ori_vel))
-        pose = own.ref_pos, own.ref_ori_mat.ravel()
+        pose = own.ref_pos, own.ref_ori_mat
         self._drive(*pose, twist, own.joint_pos, own.joint_vel, own.J_full, own.mass_matrix)
         own.new_update = True
 
     def follow(self) -> None:
         mujoco.mj_jacSite(self.model, self.data, self.linear, self.angular, self.site)
         mujoco.mj_fullM(self.model, self.all_inertia, self.sparse_inertia)
-        twist = self.all_jacobian.dot(self.all_qvel)
-        self._drive(
-            self.position, self.rotation, twist, self.qpos, self.qvel, self.jacobian, self.inertia
-        )
+        twist = np.concatenate((self.linear.dot(self.all_qvel), self.angular.dot(self.all_qvel)))
+        jacobian, inertia = self.jacobian.copy("C"), self.inertia.copy("F")
+        self._drive(self.position, self.rotation, twist, self.qpos, self.qvel, jacobian, inertia)
 
     def _drive(
         self,
@@ -115,24 +110,19 @@ class Arm:
         jacobian: Array,
         inertia: Array,
     ) -> None:
-        own, error = self.controller, self.error
-        error[:3] = self.goal_position - position
-        error[3:] = self.rotation_error.dot(rotation)
-        posture = POSTURE_STIFFNESS * (own.initial_joint - qpos) - POSTURE_DAMPING * qvel
-        mobility = jacobian.dot(np.linalg.solve(inertia, jacobian.T))
-        wrench = _solve(mobility * self.coupling, own.kp * error - own.kd * twist)
-        # The posture is held in the null space: take away what it would do to the hand.
-        wrench -= _solve(mobility, jacobian.dot(posture))
-        torques = wrench.dot(jacobian) + inertia.dot(posture) + self.bias
+        own = self.controller
+        turn = law.orientation_error(self.goal_rotation, rotation)
+        wanted = np.concatenate((self.goal_position - position, turn)) * own.kp - twist * own.kd
+        both, linear, angular, null_space = law.opspace_matrices(
+            inertia, jacobian, jacobian[:3], jacobian[3:]
+        )
+        if own.uncoupling:
+            wrench = np.concatenate((linear.dot(wanted[:3]), angular.dot(wanted[3:])))
+        else:
+            wrench = both.dot(wanted)
+        torques = jacobian.T.dot(wrench) + self.bias
+        torques += law.nullspace_torques(inertia, null_space, own.initial_joint, qpos, qvel)
         self.ctrl[self.actuators] = np.minimum(np.maximum(torques, self.low), self.high)
-
-
-def _solve(matrix: Array, vector: Array) -> Array:
-    factor, solution = matrix.copy(), np.empty(6)
-    if mujoco.mju_cholFactor(factor, SMALLEST_PIVOT) < 6:
-        return np.asarray(np.linalg.pinv(matrix) @ vector)
-    mujoco.mju_cholSolve(solution, factor, vector)
-    return solution
 
 
 class LeanStep:
