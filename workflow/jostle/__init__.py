@@ -4,5 +4,6 @@ from pathlib import Path
 
 __version__ = "0.1.0"
 
-RULES = str(Path(__file__).parent / "bundled" / "rules" / "jostle.smk")
+BUNDLED = Path(__file__).parent / "bundled"
+RULES = str(BUNDLED / "rules" / "jostle.smk")
 """The file that a study's Snakefile includes."""

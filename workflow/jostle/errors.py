@@ -1,9 +1,13 @@
 """The error that users are meant to read, and the phrases that its messages share."""
 
 import difflib
-from collections.abc import Iterable
+import sys
+import traceback
+from collections.abc import Callable, Iterable
 
 MOST_NAMES_LISTED = 12
+NO_ANSWER = 2
+INTERRUPTED = 130
 
 
 class JostleError(Exception):
@@ -34,3 +38,17 @@ def describe(error: BaseException) -> str:
     if isinstance(error, JostleError):
         return text
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def exit_code(command: Callable[[], int]) -> int:
+    try:
+        return command()
+    except (JostleError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        return NO_ANSWER
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except Exception:
+        # Python would exit with 1, which a release gate reads as a regression.
+        traceback.print_exc()
+        return NO_ANSWER

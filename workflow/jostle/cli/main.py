@@ -3,11 +3,10 @@
 import argparse
 import importlib
 import sys
-import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from jostle import __version__
-from jostle.errors import JostleError
+from jostle.errors import exit_code
 
 # Each is a module here, with `add_arguments(parser)` and `run(arguments) -> int`. Only the one
 # that is asked for gets imported, which keeps start-up short.
@@ -22,8 +21,6 @@ COMMANDS = {
     "sensitivity": "show which conditions drive success",
     "synthetic": "try the sensitivity analysis on data with a planted truth",
 }
-NO_ANSWER = 2
-INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -46,17 +43,3 @@ def main(argv: Sequence[str] | None = None) -> int:
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     return exit_code(lambda: arguments.run(arguments))
-
-
-def exit_code(command: Callable[[], int]) -> int:
-    try:
-        return command()
-    except (JostleError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return NO_ANSWER
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    except Exception:
-        # Python would exit with 1, which a release gate reads as a regression.
-        traceback.print_exc()
-        return NO_ANSWER

@@ -1,5 +1,6 @@
 """Finding out what a scene offers, by trying it."""
 
+import time
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,9 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
     offers = _offers(scene)
     scene.step(scene.idle_action())
     repeatable = start(params) == first
+    began = time.monotonic()  # The second step, since the first may have compiled something.
+    scene.step(scene.idle_action())
+    step_s = time.monotonic() - began
     return Capabilities(
         action_size=int(scene.action_size),
         max_steps=int(scene.max_steps),
@@ -36,6 +40,7 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
         repeatable=repeatable,
         seeded=any(start(params, number) != first for number in (1, 2)),
         idle_params=[name for name, (one, other) in trials.items() if start(one) == start(other)],
+        step_s=step_s,
         details=dict(scene.details),
     )
 

@@ -1,11 +1,20 @@
 """What a worker is told, to open a planned scene and policy."""
 
+import sys
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
 from jostle.plan.plan import Plan, Setup
 from jostle.policies.policy import PolicySettings
 from jostle.scenes.scene import SceneSettings
+
+
+def python_command(interpreter: str | None, folder: Path) -> str:
+    """A path starts from the study's folder. It isn't resolved: a venv's Python is a link."""
+    if interpreter and "/" in interpreter:
+        return str((folder / Path(interpreter).expanduser()).absolute())
+    return interpreter or sys.executable
 
 
 def with_task(value: Any, task: str) -> Any:

@@ -16,6 +16,7 @@ from typing import Any
 import jostle
 from jostle.episode import installed
 from jostle.errors import JostleError
+from jostle.plan.launch import python_command
 from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
 from jostle.study.yaml_file import read_yaml
@@ -54,9 +55,7 @@ class Interpreter:
         if self.command is None:
             return installed.survey(distributions, modules)
         question = json.dumps([distributions, modules])
-        command = [Path(self.command).expanduser(), installed.__file__, question]
-        if "/" in self.command:
-            command[0] = (self.folder / command[0]).absolute()
+        command = [python_command(self.command, self.folder), installed.__file__, question]
         try:
             done = subprocess.run(command, capture_output=True, text=True, timeout=SURVEY_TIMEOUT_S)
             return json.loads(done.stdout.splitlines()[-1])
@@ -82,7 +81,7 @@ class CondaEnvironment(Interpreter):
         self.lines = sorted(line for line in [*listed, *pip] if isinstance(line, str))
 
     def _versions(self, *distributions: str) -> dict[str, str | None]:
-        pins = dict(match.groups() for line in self.lines if (match := _PIN.fullmatch(line)))
+        pins = {match[1]: match[2] for line in self.lines if (match := _PIN.fullmatch(line))}
         return {name: pins.get(name) for name in distributions}
 
     def _locate(self, module: str) -> Any:

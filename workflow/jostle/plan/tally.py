@@ -26,6 +26,8 @@ class Tally:
     searches: list[OpenSearch]
     attempts: dict[str, int]
     """How often each missing episode has ended in an error."""
+    tasks: set[tuple[str, str]]
+    """The scenes and tasks that have something left to simulate."""
 
     @property
     def to_simulate(self) -> int:
@@ -51,9 +53,18 @@ def tally(plan: Plan, stored: Mapping[str, Stored]) -> Tally:
         if episode.id in valid:
             reused.add(episode.id)
             left[job] -= 1
+    searches = [OpenSearch(*job, count) for job, count in left.items() if count]
+    searched = {search.set for search in searches}
+    tasks = {(episode.setup.scene, episode.setup.task) for episode in missing} | {
+        (cell.scene, plan.scenarios[scenario].task)
+        for cell in plan.cells
+        if cell.set in searched
+        for scenario, _, _ in cell.scenarios
+    }
     return Tally(
         reused=len(reused),
         missing=missing,
-        searches=[OpenSearch(*job, count) for job, count in left.items() if count],
+        searches=searches,
+        tasks=tasks,
         attempts={e.id: stored[e.id].attempt for e in missing if e.id in stored},
     )

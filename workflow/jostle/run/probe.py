@@ -65,7 +65,8 @@ def validate(
     asked: Iterable[Demands], offered: Offered, folder: Path
 ) -> tuple[list[str], list[str]]:
     """The faults and the warnings, on the tasks that were probed."""
-    faults, warnings = [], []
+    faults: list[str] = []
+    warnings: list[str] = []
     with importing_from(folder.resolve()):
         for each in asked:
             for task in each.tasks:

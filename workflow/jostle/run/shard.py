@@ -109,7 +109,7 @@ class Supervisor:
         return outcome
 
     def _keep(self, episode: Pending, outcome: Row) -> None:
-        row = outcome | {
+        row: Row = outcome | {
             "episode": episode.id,
             "scenario": episode.scenario,
             "base": self.shard.plan.scenarios[episode.scenario].base,

@@ -5,7 +5,6 @@ import os
 import select
 import signal
 import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -14,6 +13,7 @@ import psutil
 
 import jostle
 from jostle.errors import JostleError
+from jostle.plan.launch import python_command
 
 BOOTSTRAP = Path(jostle.__file__).parent / "episode" / "bootstrap.py"
 OPEN_TIMEOUT_S = 3600
@@ -31,14 +31,13 @@ class Worker:
         self, interpreter: str | None, folder: Path, log: IO[bytes] | None = None, slot: int = 0
     ) -> None:
         """It runs in the study's `folder`, and prints to `log` or else to our own output."""
-        python = Path(interpreter or sys.executable).expanduser()
-        command = (folder / python).absolute() if "/" in (interpreter or "") else python
+        python = python_command(interpreter, folder)
         its_requests, requests = os.pipe()
         answers, its_answers = os.pipe()
         self._requests, self._answers = os.fdopen(requests, "wb"), os.fdopen(answers, "rb")
         try:
             self._process = subprocess.Popen(
-                [command, "-u", BOOTSTRAP, str(its_requests), str(its_answers)],
+                [python, "-u", BOOTSTRAP, str(its_requests), str(its_answers)],
                 cwd=folder,
                 env=dict.fromkeys(ONE_THREAD, "1")
                 | os.environ

@@ -1,1 +1,1 @@
-"""What the Snakemake rules do."""
+"""What the workflow's rules run, and the invocation that they belong to."""

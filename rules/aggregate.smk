@@ -1,0 +1,32 @@
+rule aggregate_receipts:
+    """Join the plan with the store."""
+    input:
+        study.simulated,
+    output:
+        plan=study.run / "plan.json",
+        episodes=study.run / "episodes.parquet",
+        receipts=study.run / "receipts.parquet",
+        results=study.run / "episode_results.jsonl",
+        audit=study.run / "audit.json",
+    log:
+        study.work.log("aggregate_receipts"),
+    localrule: True
+    conda:
+        study.own_environment
+    shell:
+        "{STAGE} aggregate {study.work.plan:q} {study.run:q} 2>{log:q}"
+
+
+rule scenario:
+    """One scenario's episodes: `snakemake results/scenarios/<scenario>.parquet`."""
+    input:
+        study.simulated,
+    output:
+        "results/scenarios/{scenario}.parquet",
+    log:
+        study.work.log("scenario-{scenario}"),
+    localrule: True
+    conda:
+        study.own_environment
+    shell:
+        "{STAGE} scenario {study.work.plan:q} {output:q} 2>{log:q}"

@@ -1,0 +1,13 @@
+rule plan_validate:
+    """Refuse the plan if a scene lacks anything that a set asks of it."""
+    input:
+        study.probed,
+    output:
+        study.work.validated,
+    log:
+        study.work.log("plan_validate"),
+    localrule: True
+    conda:
+        study.own_environment
+    shell:
+        "{STAGE} validate {output:q} {input:q} 2>{log:q}"

@@ -1,0 +1,12 @@
+rule probe_capabilities:
+    """Ask a scene's tasks what they offer, in the scene's own interpreter."""
+    output:
+        ANY_WORK.probed("{hash}"),
+    log:
+        ANY_WORK.log("probe-{hash}"),
+    conda:
+        study.scene_environment
+    resources:
+        **study.resources,
+    shell:
+        "{STAGE} probe {output:q} >{log:q} 2>&1"

@@ -1,0 +1,14 @@
+rule simulate:
+    """Simulate a shard. Its episodes go to the store, which Snakemake never deletes from."""
+    input:
+        ANY_WORK.validated,
+    output:
+        ANY_WORK.simulated("{hash}"),
+    log:
+        ANY_WORK.log("simulate-{hash}"),
+    conda:
+        study.scene_environment
+    resources:
+        **study.resources,
+    shell:
+        "{STAGE} simulate {output:q} >{log:q} 2>&1"

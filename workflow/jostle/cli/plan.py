@@ -1,0 +1,74 @@
+"""Check the study, and say what a run would simulate, why, and for about how long.
+
+Scenes with missing episodes are probed. No episode is simulated.
+"""
+
+import argparse
+import os
+from collections import Counter
+
+from jostle.cli._study import add_study_arguments
+from jostle.errors import counted
+from jostle.plan.explain import earlier_plan, reasons
+from jostle.plan.make import Draft
+from jostle.plan.shards import GUESS, pack
+from jostle.plan.tally import Tally
+from jostle.plan.timings import Timing, read_timing
+from jostle.stages.planning import check_here, draft_plan, take_stock, warn
+from jostle.stages.progress import duration
+from jostle.store.layout import Results
+from jostle.store.store import Store
+from jostle.study.study import read_study
+
+MOST_REASONS = 15
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_study_arguments(parser)
+    parser.add_argument(
+        "--cores", type=int, default=os.cpu_count(), metavar="N", help="for the estimate of time"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    study, results, use_conda = read_study(arguments.configfile), Results(), bool(arguments.sdm)
+    draft = draft_plan(study, results, use_conda)
+    plan, tally = draft.plan, take_stock(draft, Store(results))
+    warn(draft.warnings + check_here(study, draft, results, use_conda, tally.tasks))
+
+    conditions = Counter(cell.set for cell in plan.cells if cell.search is None)
+    for keys in plan.sets:
+        search = any(cell.search is not None and cell.set == keys["id"] for cell in plan.cells)
+        policies = ", ".join(study.policies(keys["scene"]))
+        print(
+            f"Set '{keys['id']}': {counted(conditions[keys['id']], 'condition')}"
+            f"{' and a search' if search else ''} on scene '{keys['scene']}', for {policies}"
+        )
+    print(f"\n{counted(tally.to_simulate, 'episode')} to simulate, and {tally.reused:,} to reuse.")
+    why = reasons(plan, tally, earlier_plan(results))
+    for reason, count in why.most_common(MOST_REASONS):
+        print(f"  {reason}: {counted(count, 'episode')}")
+    if len(why) > MOST_REASONS:
+        print(f"  and {counted(len(why) - MOST_REASONS, 'more reason')}")
+    if tally.to_simulate:
+        print(_estimate(draft, tally, results, max(arguments.cores, 1)))
+    return 0
+
+
+def _estimate(draft: Draft, tally: Tally, results: Results, cores: int) -> str:
+    probes = {(probe.scene, probe.task): probe for probe in draft.probes}
+    seconds, guessed = [], False
+    for shard in pack(draft.plan, tally, results, cores):
+        setup = shard.plan.setups[0]
+        if not (timing := read_timing(setup, results)):
+            if not (offered := probes[setup.scene, setup.task].cached(results)):
+                return "How long that takes will be known once its scenes have been probed."
+            timing, guessed = Timing(GUESS.start_s, offered.max_steps * offered.step_s), True
+        seconds.append(timing.start_s + shard.count * timing.episode_s)
+    total = duration(max(sum(seconds) / cores, *seconds))
+    basis = (
+        "going by the step limit, without policies or pictures"
+        if guessed
+        else "going by earlier runs"
+    )
+    return f"About {total} on {counted(cores, 'core')}, {basis}."

@@ -1,0 +1,11 @@
+"""The rule curves."""
+
+from pathlib import Path
+
+from jostle.analysis.curves import curves
+from jostle.analysis.results import read_results
+from jostle.files import write_json
+
+
+def main(run: Path) -> None:
+    write_json(run / "curves.json", curves(read_results(run)).to_json())

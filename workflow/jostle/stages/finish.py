@@ -1,0 +1,45 @@
+"""The rule finish, which always runs: it links `latest`, and prints what was found."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from jostle.errors import JostleError, counted
+from jostle.files import read_json
+from jostle.report.robustness_terminal import print_robustness
+from jostle.report.terminal import print_comparison, print_curves
+from jostle.stages.work import Work
+from jostle.store.runs import COMPLETE, link_latest
+
+MOST_LISTED = 5
+
+
+def main(output: Path, run: Path) -> None:
+    work = Work(output.parent)
+    link_latest(work.results, run)
+    print()
+    if (curves := read_json(run / "curves.json"))["curves"]:
+        print_curves(curves)
+        print()
+    if (run / "robustness.json").exists():
+        print_robustness(read_json(run / "robustness.json"))
+    print_comparison(read_json(run / "compare.json"))
+    print(f"Report: {work.results.latest / 'report.html'}", flush=True)
+    if faults := list(_faults(read_json(run / "audit.json"), work)):
+        raise JostleError("\n".join(faults))
+    (run / COMPLETE).touch()
+    output.touch()
+
+
+def _faults(audit: dict[str, Any], work: Work) -> Iterator[str]:
+    if errors := audit["statuses"].get("error"):
+        yield (
+            f"{counted(errors, 'episode')} ended in an error. The next run tries only those again. "
+            f"Tracebacks are in {work.log('simulate').parent}/."
+        )
+        for entry in audit["errors"][:MOST_LISTED]:
+            yield f"- {entry['policy']}, {counted(entry['episodes'], 'episode')}: {entry['reason']}"
+    elif empty := audit["conditions_without_a_valid_episode"]:
+        yield f"{counted(len(empty), 'condition')} had no valid episode:"
+        for entry in empty[:MOST_LISTED]:
+            yield f"- {entry['condition']}: {entry['reason']}"

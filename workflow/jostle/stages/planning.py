@@ -1,0 +1,54 @@
+"""From the study on disk to what is left to do, for a run and for `jostle plan` alike."""
+
+import sys
+from collections.abc import Iterable
+
+from jostle.plan.make import Draft, make_plan
+from jostle.plan.tally import Tally, tally
+from jostle.run.probe import probe_here, validate
+from jostle.store.layout import Results
+from jostle.store.store import Store
+from jostle.study.model import refusal
+from jostle.study.study import Study
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in dict.fromkeys(warnings):
+        print(f"warning: {warning}", file=sys.stderr)
+
+
+def draft_plan(study: Study, results: Results, use_conda: bool) -> Draft:
+    draft = make_plan(study, results, use_conda)
+    if draft.faults:
+        check_here(study, draft, results, use_conda)  # To list the scenes' faults with them.
+    return draft
+
+
+def check_here(
+    study: Study,
+    draft: Draft,
+    results: Results,
+    use_conda: bool,
+    tasks: set[tuple[str, str]] | None = None,
+) -> list[str]:
+    """Probe these scenes' tasks, or all, and refuse the plan or return the scenes' warnings.
+
+    A scene in a conda environment is left to the workflow, which builds that environment.
+    """
+    probes = [
+        probe
+        for probe in draft.probes
+        if (tasks is None or (probe.scene, probe.task) in tasks)
+        and not (use_conda and study.config.scenes[probe.scene].conda)
+    ]
+    offered, unprobed = probe_here(probes, study.folder, results, study.config.episode_timeout_s)
+    faults, warnings = validate(draft.demands, offered, study.folder)
+    if faults := draft.faults + unprobed + faults:
+        raise refusal(faults)
+    return warnings
+
+
+def take_stock(draft: Draft, store: Store) -> Tally:
+    counted = tally(draft.plan, store.index())
+    warn(f"{sentence} What it held is simulated again." for sentence in store.damage.values())
+    return counted

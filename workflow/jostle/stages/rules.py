@@ -1,0 +1,120 @@
+"""All that the rule files know of Jostle, and all that Jostle knows of Snakemake's insides."""
+
+import shlex
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from jostle.errors import NO_ANSWER, JostleError
+from jostle.stages.quiet import quieten
+from jostle.stages.work import Work
+from jostle.store.layout import Results
+
+if TYPE_CHECKING:
+    from jostle.stages.invocation import Invocation
+
+# -P keeps the study's folder off the path, where a user's `random.py` would shadow Python's.
+STAGE = f"{shlex.quote(sys.executable)} -P -m jostle.stages"
+ANY_WORK = Work(Results().work / "{invocation}")
+ANY_RUN = Results().runs / "{plan}"
+INSPECTIONS = (
+    *("lint", "list_rules", "list_target_rules", "list_untracked", "list_changes", "reporter"),
+    *("dag", "rulegraph", "filegraph", "d3dag", "summary", "detailed_summary", "unlock", "archive"),
+    *("list_conda_envs", "conda_create_envs_only", "conda_cleanup_envs", "containerize"),
+)
+
+
+class Rules:
+    """In a job on a cluster, which parses the Snakefile again, the study isn't even read."""
+
+    def __init__(self, workflow: Any) -> None:
+        self.invocation = _refusing(lambda: _invoke(workflow)) if workflow.is_main_process else None
+        self.work = self.invocation.work if self.invocation else Work(Results().work / "none")
+        self.run = self.invocation.run if self.invocation else Results().runs / "none"
+
+    def probed(self, wildcards: Any) -> list[Path]:
+        return list(map(self.work.probed, self.invocation.probe_jobs)) if self.invocation else []
+
+    def simulated(self, wildcards: Any) -> list[Path]:
+        if not (invocation := self.invocation):
+            return []
+        if scenario := wildcards.get("scenario"):
+            return _refusing(lambda: invocation.simulated_for(scenario))
+        return invocation.simulated
+
+    def _job(self, wildcards: Any) -> Any:
+        if self.invocation:
+            return self.invocation.job(wildcards.hash)
+        return Work(Results().work / wildcards.invocation).settings["jobs"][wildcards.hash]
+
+    def scene_environment(self, wildcards: Any) -> str | None:
+        return str(conda) if (conda := self._job(wildcards)["conda"]) else None
+
+    def own_environment(self, wildcards: Any) -> None:
+        """No conda environment: the stage runs in Jostle's own."""
+
+    @property
+    def resources(self) -> dict[str, Callable[[Any], Any]]:
+        def resource(name: str) -> Callable[[Any], Any]:
+            return lambda wildcards: self._job(wildcards)["resources"].get(name)
+
+        names = self.invocation.resource_names if self.invocation else []
+        return {name: resource(name) for name in names}
+
+    def start(self) -> None:
+        if self.invocation:
+            _refusing(self.invocation.start)
+
+    def end(self, succeeded: bool) -> None:
+        if self.invocation:
+            self.invocation.end(succeeded)
+
+
+def _invoke(workflow: Any) -> "Invocation":
+    from jostle.stages.invocation import Invocation, Request
+
+    settings, output = workflow.config_settings, workflow.output_settings
+    if len(settings.configfiles) > 1:
+        raise JostleError("A study has one config file. Pass --configfile once.")
+    executes = not (output.dryrun or _only_inspects())
+    if executes and not output.verbose:
+        quieten(workflow.logger_manager.logger)
+    limits = workflow.resource_settings
+    invocation = Invocation(
+        Request(
+            *map(_nearby, settings.configfiles),
+            overrides=settings.config,
+            executes=executes,
+            use_conda=any(
+                m.name == "CONDA" for m in workflow.deployment_settings.deployment_method
+            ),
+            slots=min(limits.nodes or limits.cores or 1, 1000),
+        )
+    )
+    for name, cap in invocation.worker_caps.items():
+        workflow.register_resource(name, cap)
+    return invocation
+
+
+def _only_inspects() -> bool:
+    """Snakemake tells the workflow its action only after parsing, so this asks the caller."""
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code.co_name == "args_to_api":
+            given = vars(frame.f_locals["args"])
+            return any(map(given.get, INSPECTIONS)) and not given.get("report_after_run")
+    return False
+
+
+def _nearby(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _refusing(step: Callable[[], Any]) -> Any:
+    """Exit with the message alone: Snakemake would bury it in a traceback."""
+    try:
+        return step()
+    except (JostleError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(NO_ANSWER)

@@ -1,0 +1,21 @@
+"""The rule for one scenario's episodes, asked for by its hash."""
+
+from pathlib import Path
+
+from jostle.errors import JostleError
+from jostle.plan.plan import Plan
+from jostle.plan.search import all_episodes
+from jostle.stages.aggregate import write_parquet
+from jostle.stages.tables import episodes_table, read_outcomes
+from jostle.store.layout import Results
+from jostle.store.store import Store
+
+
+def main(plan_file: Path, output: Path) -> None:
+    plan, store = Plan.read(plan_file), Store(Results(output.parents[1]))
+    index = store.index()
+    planned = all_episodes(plan, index)
+    episodes = [e for e in planned if e.scenario == output.stem and e.id in index]
+    if not episodes:
+        raise JostleError(f"Only a search leads to scenario {output.stem}, and none has yet.")
+    write_parquet(output, episodes_table(plan, episodes, read_outcomes(store, episodes)))
