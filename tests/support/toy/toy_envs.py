@@ -19,7 +19,7 @@ class Reach(gymnasium.Env):
         super().reset(seed=seed)
         self.options = options or {}
         rng = self.np_random if self.repeatable else np.random.default_rng()
-        self.position = rng.uniform(0.5, 1, 2) + [self.options.get("x", 0), 0]
+        self.position = rng.uniform(0.5, 1, 2) + np.array([self.options.get("x", 0), 0])
         return self.position.copy(), {}
 
     def step(self, action):
