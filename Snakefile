@@ -1,5 +1,4 @@
-"""Runs the study in config.yaml: `snakemake --cores all`, or `snakemake --profile slurm`."""
-
+# Runs the study in config.yaml: `snakemake --cores all`, or `snakemake --profile slurm`.
 import jostle
 
 

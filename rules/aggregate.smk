@@ -13,8 +13,12 @@ rule aggregate_receipts:
     localrule: True
     conda:
         study.own_environment
+    params:
+        stage=STAGE,
+        plan=study.work.plan,
+        folder=study.run,
     shell:
-        "{STAGE} aggregate {study.work.plan:q} {study.run:q} 2>{log:q}"
+        "{params.stage} aggregate {params.plan:q} {params.folder:q} 2>{log:q}"
 
 
 rule scenario:
@@ -28,5 +32,8 @@ rule scenario:
     localrule: True
     conda:
         study.own_environment
+    params:
+        stage=STAGE,
+        plan=study.work.plan,
     shell:
-        "{STAGE} scenario {study.work.plan:q} {output:q} 2>{log:q}"
+        "{params.stage} scenario {params.plan:q} {output:q} 2>{log:q}"

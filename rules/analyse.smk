@@ -9,8 +9,11 @@ rule compare:
     localrule: True
     conda:
         study.own_environment
+    params:
+        stage=STAGE,
+        folder=study.run,
     shell:
-        "{STAGE} compare {study.run:q} 2>{log:q}"
+        "{params.stage} compare {params.folder:q} 2>{log:q}"
 
 
 rule curves:
@@ -24,8 +27,11 @@ rule curves:
     localrule: True
     conda:
         study.own_environment
+    params:
+        stage=STAGE,
+        folder=study.run,
     shell:
-        "{STAGE} curves {study.run:q} 2>{log:q}"
+        "{params.stage} curves {params.folder:q} 2>{log:q}"
 
 
 rule sensitivity_report:
@@ -38,5 +44,7 @@ rule sensitivity_report:
         ANY_RUN / "sensitivity" / "training.log",
     conda:
         study.own_environment
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} sensitivity_report results/runs/{wildcards.plan} >{log:q} 2>&1"
+        "{params.stage} sensitivity_report results/runs/{wildcards.plan} >{log:q} 2>&1"

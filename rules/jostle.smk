@@ -1,7 +1,6 @@
-"""The study is read and planned here, while the Snakefile is parsed."""
-
 from jostle.stages.rules import ANY_RUN, ANY_WORK, STAGE, Rules
 
+# The study is read and planned here, while the Snakefile is parsed.
 study = Rules(workflow)
 
 

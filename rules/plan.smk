@@ -9,5 +9,7 @@ rule plan_validate:
     localrule: True
     conda:
         study.own_environment
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} validate {output:q} {input:q} 2>{log:q}"
+        "{params.stage} validate {output:q} {input:q} 2>{log:q}"

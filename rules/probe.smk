@@ -8,5 +8,7 @@ rule probe_capabilities:
         study.scene_environment
     resources:
         **study.resources,
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} probe {output:q} >{log:q} 2>&1"
+        "{params.stage} probe {output:q} >{log:q} 2>&1"

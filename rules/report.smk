@@ -11,8 +11,11 @@ rule report:
     localrule: True
     conda:
         study.own_environment
+    params:
+        stage=STAGE,
+        folder=study.run,
     shell:
-        "{STAGE} report {study.run:q} 2>{log:q}"
+        "{params.stage} report {params.folder:q} 2>{log:q}"
 
 
 rule finish:
@@ -28,5 +31,8 @@ rule finish:
     localrule: True
     conda:
         study.own_environment
+    params:
+        stage=STAGE,
+        folder=study.run,
     shell:
-        "{STAGE} finish {output:q} {study.run:q} 2>{log:q}"
+        "{params.stage} finish {output:q} {params.folder:q} 2>{log:q}"

@@ -10,5 +10,7 @@ rule simulate:
         study.scene_environment
     resources:
         **study.resources,
+    params:
+        stage=STAGE,
     shell:
-        "{STAGE} simulate {output:q} >{log:q} 2>&1"
+        "{params.stage} simulate {output:q} >{log:q} 2>&1"
