@@ -7,6 +7,7 @@ from jostle.errors import JostleError
 from jostle.loading import load
 from jostle.scenes.robotwin.tasks import TASKS as ROBOTWIN_TASKS
 from jostle.scenes.scene import Scene, SceneSettings
+from jostle.scenes.wordings import Wordings
 
 
 @dataclass(frozen=True)
@@ -75,4 +76,7 @@ def open_scene(backend: str, task: str, settings: SceneSettings) -> Scene:
     scene_class = load(find_backend(backend).scene)
     if not (isinstance(scene_class, type) and issubclass(scene_class, Scene)):
         raise JostleError(f"The backend '{backend}' must be a subclass of jostle.scenes.Scene.")
-    return scene_class(task, settings)
+    scene = scene_class(task, settings)
+    if settings.instructions and not any(isinstance(part, Wordings) for part in scene.parts):
+        scene.parts = [*scene.parts, Wordings(task, settings)]
+    return scene

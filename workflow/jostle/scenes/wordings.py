@@ -28,7 +28,7 @@ _SLOT = re.compile(r"(?<!\{)\{(\w+)\}")
 
 
 class Wordings(Part):
-    """Offers "wording" kinds. A backend lists one in its `parts`, and needn't subclass it.
+    """Offers "wording" kinds. A backend that bundles wordings lists one in its `parts`.
 
     `bundled` is this task's entry in the file's format. The content of a RoboTwin-Plus checkout's
     `description/task_instruction_plus/<task>.json` is one too. The scene's `instructions` replace

@@ -30,7 +30,10 @@ TOP_KEYS = (
     *("sensor_noise_probability", "sensor_noise_types", "force_sensor_noise_type"),
     *("sensor_noise_severity_min", "sensor_noise_severity_max"),
 )
-COLLECTION_KEYS = ("camera", "data_type", "embodiment", "language_num")
+COLLECTION_KEYS = (
+    *("camera", "collect_data", "data_type", "embodiment", "language_num", "render_freq"),
+    *("save_freq", "save_path", "use_seed"),
+)
 """Some of the keys that are ignored, by which a clean file is still known for a task config."""
 RANDOMIZATION_KEYS = (
     *("apply_lighting_ablation", "apply_camera_ablation", "apply_robot_init_random", "robot_init"),
@@ -50,7 +53,7 @@ PLAIN_CLUTTER = 10
 @dataclass(frozen=True)
 class TaskConfig:
     branch: Branch | None
-    """Named after the file. None if nothing is switched on."""
+    """None if nothing is switched on."""
     seeds: int | None
 
 
@@ -66,7 +69,8 @@ def read_task_config(path: Path) -> TaskConfig:
     randomization = top["domain_randomization"]
     for key, advice in UNSUPPORTED.items():
         if randomization.is_on(key):
-            raise randomization.fault(key, f"is on, and Jostle can't do it. {advice}. Turn it off.")
+            fault = f"is on ({randomization.get(key)!r}), and Jostle can't do it. {advice}."
+            raise randomization.fault(key, f"{fault} Set it to 0 or false, without quotes.")
     # RoboTwin reads the flicker's rate only under `random_light`.
     randomization.allow(*RANDOMIZATION_KEYS, "camera", "crazy_random_light_rate")
     choices = [
@@ -78,7 +82,8 @@ def read_task_config(path: Path) -> TaskConfig:
         *_noise(top),
         *_language(top["language"]),
     ]
-    branch = Branch(path.stem, choices)
+    # The name seeds the branch's coins, so the file's own would make renaming it matter.
+    branch = Branch("task_config", choices)
     counted = top.get("episode_num") is not None
     seeds = top.number("episode_num", None, minimum=1, whole=True) if counted else None
     return TaskConfig(branch if branch.possible else None, seeds)

@@ -56,5 +56,5 @@ class SceneTheme(VisualEffect):
 
     @classmethod
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
-        if not {"wall", "floor"} & set(capabilities.offers["surface"]):
+        if not {"wall", "floor"} & set(capabilities.offers.get("surface", {})):
             yield "the scene has neither a wall nor a floor."

@@ -38,5 +38,5 @@ class TableSurface(VisualEffect):
 
     @classmethod
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
-        if "table" not in capabilities.offers["surface"]:
+        if "table" not in capabilities.offers.get("surface", {}):
             yield "the scene has no table."

@@ -95,5 +95,5 @@ class TargetPose(WorldEffect):
 
     @classmethod
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
-        if not capabilities.offers["object"]:
+        if not capabilities.offers.get("object"):
             yield "the task has no loose object to move."

@@ -30,5 +30,5 @@ class LightColor(Lighting):
 
     @classmethod
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
-        if not capabilities.offers["light"]:
+        if not capabilities.offers.get("light"):
             yield "the scene has no light to tint."

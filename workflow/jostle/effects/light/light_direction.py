@@ -43,5 +43,5 @@ class LightDirection(Lighting):
 
     @classmethod
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
-        if not any(light["turns"] for light in capabilities.offers["light"].values()):
+        if not any(light["turns"] for light in capabilities.offers.get("light", {}).values()):
             yield "the scene has no directional light to turn."

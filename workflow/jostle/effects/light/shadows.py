@@ -24,5 +24,5 @@ class Shadows(Lighting):
 
     @classmethod
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
-        if not any(light["shadows"] for light in capabilities.offers["light"].values()):
+        if not any(light["shadows"] for light in capabilities.offers.get("light", {}).values()):
             yield "the scene has no light whose shadows can be switched."

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 
 from jostle.effects.arguments import Number
@@ -21,4 +23,6 @@ class GaussianBlur(PictureTransform):
 def blur(picture: Picture, sigma: float) -> Picture:
     import cv2
 
-    return np.asarray(cv2.GaussianBlur(picture, (0, 0), sigma))
+    # On bytes, GaussianBlur takes three times as long with a wide kernel.
+    kernel = cv2.getGaussianKernel(2 * math.ceil(3 * sigma) + 1, sigma, cv2.CV_32F)
+    return np.asarray(cv2.sepFilter2D(picture, -1, kernel, kernel))

@@ -1,8 +1,8 @@
 """The look of a MuJoCo scene's surfaces.
 
-MuJoCo's renderer knows neither roughness nor metal. Its shininess stands for 1 − roughness. Metal
-mirrors by its `reflectance`, which the renderer honours on one box or plane, and loses up to half
-of its diffuse colour, which shows everywhere.
+MuJoCo's renderer knows neither roughness nor metal. Roughness becomes shininess. Metal mirrors by
+its `reflectance`, which the renderer honours on one box or plane, and loses up to half of its
+diffuse colour, which shows everywhere.
 """
 
 import re
@@ -17,6 +17,8 @@ from jostle.scenes.optics import Finish, Materials
 from jostle.scenes.scene import Array, Picture
 
 DIFFUSE_LOST_BY_METAL = 0.5
+SHINE_POWER = 2.5
+"""(1 − roughness) to this power is near the matching Phong exponent ÷ 128, and never above 1."""
 COLOR_TEXTURE = int(mujoco.mjtTextureRole.mjTEXROLE_RGB)
 GEOM = int(mujoco.mjtObj.mjOBJ_GEOM)
 
@@ -57,12 +59,14 @@ class MujocoMaterials(Materials):
 
     def finish(self, surface: str) -> Finish:
         staged = self._staged(surface)[0]
-        return Finish(staged.specular, 1 - staged.shininess, staged.reflectance)
+        roughness = 1 - staged.shininess ** (1 / SHINE_POWER)
+        return Finish(staged.specular, roughness, staged.reflectance)
 
     def set_finish(self, surface: str, finish: Finish) -> None:
         metallic = self.finish(surface).metallic
+        shininess = (1 - finish.roughness) ** SHINE_POWER
         for geom in self._geoms()[surface]:
-            self._changes[geom].update(specular=finish.specular, shininess=1 - finish.roughness)
+            self._changes[geom].update(specular=finish.specular, shininess=shininess)
         if finish.metallic != metallic:
             kept = 1 - DIFFUSE_LOST_BY_METAL * np.array([finish.metallic, metallic])
             self._scale_color(surface, kept[0] / kept[1])

@@ -48,7 +48,7 @@ WORDINGS = {
             f"{RAISE} the (red|small|little red) {TOY}.",
             f"{GRAB} the {TOY} and (raise it|hoist it|bring it upwards|take it off the surface).",
         ],
-        "the (cube|red cube|block) (is in the air|is off the table|hangs above the table"
+        "the (cube|red cube|small cube) (is in the air|is off the table|hangs above the table"
         "|no longer touches the table|is held up in your gripper)",
     ),
     "NutAssembly": _task(

@@ -1,0 +1,23 @@
+from jostle.analysis.robustness import robustness
+from jostle.report.robustness_terminal import print_robustness
+from support.robustness import episodes, table
+
+
+def test_the_table_shows_rates_drops_errors_and_what_was_left_out(capsys):
+    lists = [
+        episodes("Original", [1] * 10),
+        episodes("Light", [1] * 4 + [0] * 4 + ["error", "no_effect"]),
+        episodes("Light", ["error"], task="door"),
+        episodes("Noise", ["error"]),
+    ]
+    print_robustness(robustness(table(*lists), ["plus"]))
+    assert capsys.readouterr().out.splitlines() == [
+        "Success in plus, %  Original  Light  Noise",
+        "a                      100.0   50.0   none",
+        "  95% interval        72–100  22–78",
+        "  against Original            −50.0",
+        "  errors                   0      2      1",
+        "a, Light: left out 1 episode that nothing perturbed.",
+        "a, Light: no valid episode of door, so the mean is over the other tasks.",
+        "",
+    ]
