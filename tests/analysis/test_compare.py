@@ -68,9 +68,14 @@ def test_undecided_says_what_is_still_possible():
     document = compared(played("old", [1] * 18 + [0] * 2), played("new", [0] * 3 + [1] * 17))
     assert outcome(document) == ("undecided", 0)
     assert (
-        "85.0% against 90.0% over 20 pairs, so anything from −28.6 to +19.5" in document["summary"]
+        "85.0% against 90.0% over 20 pairs, so anything from -28.6 to +19.5" in document["summary"]
     )
     assert row_of(document)["to_settle"]["more_episodes"] > 500
+
+
+def test_undecided_explains_an_interval_that_misses_zero():
+    summary = compared(played("old", [1] * 7), played("new", [0] * 5 + [1] * 2))["summary"]
+    assert "is likely, but equality is still possible at adjusted p = 0.06" in summary
 
 
 def test_seeds_of_a_scenario_count_as_one_unit():

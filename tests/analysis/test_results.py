@@ -27,6 +27,7 @@ FORMS = {
     "spaces": CSV.replace(",", " , "),
     "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in CSV.splitlines()),
     "trailing delimiters": CSV.replace("\n", ",,\n"),
+    "a decomposed accent": CSV.replace("é", "e\u0301", 1),
     "no last line end": CSV.rstrip(),
 }
 

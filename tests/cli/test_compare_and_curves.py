@@ -81,8 +81,9 @@ def test_results_without_a_sweep_have_no_curves(capsys):
     assert "--column level=NAME" in capsys.readouterr().err
 
 
-def test_compare_imports_nothing_heavy():
-    write_run(Path("results/latest"), own_table(*EQUAL, baseline="old"))
+def test_compare_imports_nothing_heavy_and_survives_an_ascii_terminal(monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "ascii")
+    write_run(Path("results/latest"), own_table(*EQUAL, played("né", [1] * 20), baseline="old"))
     program = "import sys, jostle.cli.main as cli; print(cli.main(['compare']), *sys.modules)"
     printed = subprocess.check_output([sys.executable, "-c", program], text=True)
     exit_code, *modules = printed.splitlines()[-1].split()

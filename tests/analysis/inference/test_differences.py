@@ -108,9 +108,19 @@ def test_rows_that_cannot_reach_a_p_do_not_compete_for_it():
     assert parts[0].p_adjusted == pytest.approx(0.02)
 
 
-def test_the_advised_episodes_detect_the_difference_about_four_times_in_five():
-    random = np.random.default_rng(1)
-    (finding,), _ = judge([paired_difference([1] * 36 + [0] * 4, [0] * 7 + [1] * 33)], [])
-    pairs = 40 + finding.more_episodes(0.075, sequential=False)
-    draws = random.choice([-1, 1, 0], (300, pairs), p=[7 / 40, 4 / 40, 29 / 40])
-    assert 0.7 < np.mean([sign_flip_p(draw) <= 0.05 for draw in draws]) < 0.9
+@pytest.mark.parametrize("sequential", [False, True])
+@pytest.mark.parametrize(("lost", "won", "tied"), [(8, 3, 29), (5, 0, 2), (3, 0, 27)])
+def test_the_advised_episodes_detect_the_difference_about_four_times_in_five(
+    lost, won, tied, sequential
+):
+    random, seen = np.random.default_rng(1), np.repeat([-1, 1, 0], [lost, won, tied])
+    (finding,), _ = judge([paired_difference(seen < 0, seen > 0)], [])
+    pairs = len(seen) + finding.more_episodes(seen.mean(), sequential=sequential)
+
+    def power(pairs):
+        draws = random.choice(seen, (100, pairs))
+        return np.mean(
+            [paired_difference(d < 0, d > 0, sequential=sequential).p <= 0.05 for d in draws]
+        )
+
+    assert power(pairs // 2) < 0.7 < power(pairs)

@@ -82,17 +82,23 @@ class Episodes:
 
     def drift(self, rows: Array) -> str | None:
         """What differs among these episodes of one base, though it should not."""
-        for name, what in (("simulator", "simulator versions"), ("scene_files", "scene files")):
-            column = Column(self.table[name])
+        for what, (column, length) in self._versions.items():
             known = rows[~column.equals("")[rows]]
             witness = np.zeros(len(self.base), dtype=np.int64)
             witness[self.base[known]] = known
             differs = known[column.codes[known] != column.codes[witness[self.base[known]]]]
             if len(differs):
                 one, other = differs[0], witness[self.base[differs[0]]]
-                length = None if name == "simulator" else 12
                 return f"{what} ({column.at(one)[:length]} against {column.at(other)[:length]})"
         return None
+
+    @cached_property
+    def _versions(self) -> dict[str, tuple[Column, int | None]]:
+        """What can drift, and how much of each value a message shows."""
+        return {
+            "simulator versions": (Column(self.table["simulator"]), None),
+            "scene files": (Column(self.table["scene_files"]), 12),
+        }
 
     def _can_pair(self, has_ids: Array) -> Array:
         """Without a scenario or a seed, a task pairs only if the policy played it just once."""

@@ -14,7 +14,7 @@ _CAUSES = {
 
 def points(difference: float) -> str:
     """A difference of rates in percentage points, with its sign."""
-    return f"{100 * difference:+.1f}".replace("-", "−") if difference else "0.0"
+    return f"{100 * difference:+.1f}" if difference else "0.0"
 
 
 def span(interval: Sequence[float]) -> str:

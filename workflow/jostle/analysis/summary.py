@@ -106,7 +106,18 @@ def _more(finding: Finding, difference: float, sequential: bool) -> str:
 
 
 def _possible(row: Row) -> str:
-    return f"anything from {span(row.valid.estimate.interval or (-1, 1))} points is still possible"
+    low, high = row.valid.estimate.interval or (-1.0, 1.0)
+    if low <= 0 <= high:
+        return f"anything from {span((low, high))} points is still possible"
+    doubt = f"at adjusted {_p(row.valid.p_adjusted or 1.0)}"
+    if row.valid.verdict != row.verdict:
+        doubt = "given the episodes left out"
+    return f"{span((low, high))} points is likely, but equality is still possible {doubt}"
+
+
+def _p(p: float) -> str:
+    text = p_value(p)
+    return f"p < {text[1:]}" if text.startswith("<") else f"p = {text}"
 
 
 def _rates(row: Row, finding: Finding) -> str:
@@ -125,7 +136,5 @@ def _figures(row: Row, finding: Finding | None = None) -> str:
     finding = finding or row.valid
     if finding.estimate.interval is None or finding.p_adjusted is None:
         return "there is no valid pair"
-    p = p_value(finding.p_adjusted)
-    p = p.replace("<", "< ") if p.startswith("<") else f"= {p}"
-    interval = span(finding.estimate.interval)
-    return f"{_rates(row, finding)} (95% interval {interval} points, adjusted p {p})"
+    interval, p = span(finding.estimate.interval), _p(finding.p_adjusted)
+    return f"{_rates(row, finding)} (95% interval {interval} points, adjusted {p})"

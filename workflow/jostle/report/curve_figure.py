@@ -77,4 +77,13 @@ def _label(axes: Axes, title: str, axis: str, curves: list[Record]) -> None:
     # Passed by hand, since a label that starts with an underscore would be dropped.
     marks = [mark for mark in axes.collections if not str(mark.get_label()).startswith("_child")]
     labels = [str(mark.get_label()) for mark in marks]
-    axes.legend(marks, labels, loc="upper left", bbox_to_anchor=(0, -0.2), fontsize=8)
+    axes.legend(
+        marks,
+        labels,
+        loc="upper left",
+        bbox_to_anchor=(0, -0.2),
+        fontsize=8,
+        title="breaking point",
+        title_fontsize=8,
+        alignment="left",
+    )

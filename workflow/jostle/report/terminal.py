@@ -27,17 +27,17 @@ def print_comparison(document: Record) -> None:
     _print_rows(document["comparisons"], f"Against {document['baseline']}", "baseline", "")
     for policy in document["policies"]:
         if lost := left_out(policy["excluded"]):
-            print(f"Episodes of {policy['policy']} left out: {lost}.")
+            _say(f"Episodes of {policy['policy']} left out: {lost}.")
     for note in document["notes"]:
-        print(note)
+        _say(note)
     if document["notes"] or any(any(each["excluded"].values()) for each in document["policies"]):
-        print()
+        _say()
     if document["refusals"] and len(document["policies"]) > 1:
         sys.stdout.flush()
         for refusal in document["refusals"]:
             print(f"No verdict. {refusal}", file=sys.stderr)
     else:
-        print(document["summary"])
+        _say(document["summary"])
 
 
 def _print_rows(rows: Sequence[Record], title: str, reference: str, worse: str) -> None:
@@ -59,8 +59,8 @@ def _print_rows(rows: Sequence[Record], title: str, reference: str, worse: str) 
         lines.append(cells)
     _print_table(lines, right=range(1, 7))
     if hidden:
-        print(f"  and {counted(hidden, 'more row')}; --json has them all")
-    print()
+        _say(f"  and {counted(hidden, 'more row')}; --json has them all")
+    _say()
 
 
 def _verdict(row: Record, worse: str) -> str:
@@ -100,8 +100,9 @@ def print_curves(document: Record) -> None:
             remarks.append(f"{title}, {curve['policy']}: {' '.join(filter(None, said))}")
     _print_table(lines, right=range(2, 3))
     if hidden := len(document["curves"]) - len(curves):
-        print(f"and {counted(hidden, 'more curve')}, by task too; --json has them all")
-    print("\n".join(["", *remarks]), end="\n" if remarks else "")
+        _say(f"and {counted(hidden, 'more curve')}, by task too; --json has them all")
+    if remarks:
+        _say("\n".join(["", *remarks]))
 
 
 def _rate(point: Record) -> str:
@@ -120,4 +121,10 @@ def _print_table(lines: Sequence[Sequence[str]], right: range) -> None:
             gaps[place] + cell if place in right else cell + gaps[place]
             for place, cell in enumerate(line)
         ]
-        print("  ".join(cells).rstrip())
+        _say("  ".join(cells).rstrip())
+
+
+def _say(text: str = "") -> None:
+    """A name that the terminal can't show mustn't cost the verdict."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))

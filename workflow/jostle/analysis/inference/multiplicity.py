@@ -9,7 +9,7 @@ from statistics import NormalDist
 from jostle.analysis.inference.estimate import ALPHA, Estimate
 
 _POWER = 0.8
-_COST_OF_LOOKING = 1.5
+_STAKES = 14  # the sequential test splits its stake this many ways
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,11 @@ class Finding:
         # The pseudo-units add 2 / units² to the variance, which makes this a quadratic in units.
         variance, allowed = max(estimate.variance, size * (1 - size)) / per_unit, (size / z) ** 2
         units = (variance + math.sqrt(variance**2 + 8 * allowed)) / (2 * allowed)
-        units = max(units, 1 - math.log2(self.alpha)) * (_COST_OF_LOOKING if sequential else 1)
+        # However clear the difference, flipping signs needs enough units that disagree at all.
+        units = max(units, (2 - math.log2(self.alpha)) / min(size * per_unit, 1))
+        if sequential:
+            # Bets are at most a unit's whole range, so small differences pay slowly.
+            units += max(units, math.log(_STAKES / self.alpha) / math.log1p(size))
         more = math.ceil(max(units * per_unit - estimate.episodes, per_unit))
         step = int(10 ** max(len(str(more)) - 2, 0))
         return math.ceil(more / step) * step

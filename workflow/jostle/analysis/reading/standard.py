@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -82,8 +84,11 @@ def standardise(
     result["level"] = _recode(text["level"], _level, pa.float64())
     result["status"] = _statuses(text["status"], result["success"])
     if not own:
+        for column in ("policy", "task", "condition"):
+            # An accent can be stored in two ways that look the same.
+            result[column] = _recode(text[column], partial(normalize, "NFC"), pa.string())
         result["base"], result["scenario"] = _without_decimals(text["scenario"]), empty
-        result |= _conditions(text["condition"], result["level"])
+        result |= _conditions(result["condition"], result["level"])
     return pa.table(result, schema=SCHEMA.with_metadata(table.schema.metadata or {}))
 
 
