@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from jostle.hashing import content_hash
 from jostle.plan.plan import Episode, Plan, Setup
@@ -18,6 +18,15 @@ MOST_EPISODES = 5_000
 GUESS = Timing(start_s=1, episode_s=1)
 CLIENTS_PER_SERVER_JOB = 4
 """A worker that waits for a server leaves its core idle, so a job runs several."""
+USABLE_RUNTIME = 0.7
+"""Of a job's time limit, since the next node may be slower than the last."""
+
+
+class Cluster(NamedTuple):
+    runtime: int | None = None
+    """The minutes that a job gets if the study doesn't say."""
+    overhead_s: float = 30
+    """To submit a job, and for Snakemake to start in it."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +74,9 @@ class Shard:
         return cls(Plan.from_json(content), content["count"], content["episodes"])
 
 
-def pack(plan: Plan, tally: Tally, results: Results, slots: int) -> list[Shard]:
+def pack(
+    plan: Plan, tally: Tally, results: Results, slots: int, cluster: Cluster | None = None
+) -> list[Shard]:
     """`slots` is how many jobs can run at once."""
     groups: dict[tuple[str, str, str], list[Episode]] = defaultdict(list)
     for episode in tally.missing:
@@ -76,17 +87,32 @@ def pack(plan: Plan, tally: Tally, results: Results, slots: int) -> list[Shard]:
     )
     shards = [_search_shard(plan, search) for search in tally.searches]
     for group, timing in zip(groups.values(), timings, strict=True):
+        whole = Shard(plan.only([group[0].setup], [], []), len(group))
+        at_once = min(slots, (whole.policy_keys["workers"] or math.inf) / whole.workers)
         if size := plan.config["shard_episodes"]:
             pieces = math.ceil(len(group) / size)
         elif timing is None and len(groups) < 2 * slots:
-            pieces = slots  # Any one of the few setups may turn out to be the slow one.
+            pieces = math.ceil(
+                at_once
+            )  # Any one of the few setups may turn out to be the slow one.
         else:
             start_s, episode_s = timing or GUESS
+            start_s += cluster.overhead_s if cluster and timing else 0
             share_s = max(total_s / slots / (2 if len(groups) > 1 else 1), 2 * start_s)
-            pieces = min(slots, math.ceil(len(group) * episode_s / share_s))
+            pieces = math.ceil(min(at_once, len(group) * episode_s / share_s))
+        if cluster and timing and not size:
+            pieces = max(pieces, _pieces_that_fit(whole, timing, cluster))
         pieces = max(pieces, math.ceil(len(group) / MOST_EPISODES))
         shards += _deal(plan, group, min(pieces, len(group)), tally.attempts)
     return list({shard.id: shard for shard in shards}.values())
+
+
+def _pieces_that_fit(whole: Shard, timing: Timing, cluster: Cluster) -> int:
+    """A shard that turns out too long all the same is queued again, and goes on."""
+    if not (minutes := whole.resources.get("runtime", cluster.runtime)):
+        return 1
+    usable_s = 60 * minutes * USABLE_RUNTIME - cluster.overhead_s - timing.start_s
+    return math.ceil(whole.count / max(int(usable_s / timing.episode_s), 1))
 
 
 def _deal(plan: Plan, group: list[Episode], pieces: int, tried: dict[str, int]) -> Iterator[Shard]:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from jostle.errors import JostleError
 from jostle.files import read_json, write_json
 from jostle.hashing import content_hash
 from jostle.plan.plan import Setup
@@ -22,10 +23,11 @@ def _path(setup: Setup, results: Results) -> Path:
 
 
 def read_timing(setup: Setup, results: Results) -> Timing | None:
-    with suppress(OSError, ValueError, KeyError):
+    with suppress(OSError, ValueError, KeyError, TypeError):
         return Timing(**read_json(_path(setup, results))["timing"])
     return None
 
 
 def write_timing(setup: Setup, results: Results, timing: Timing) -> None:
-    write_json(_path(setup, results), {"format": FORMAT, "timing": timing._asdict()})
+    with suppress(JostleError):  # A job that has stored its episodes mustn't fail over this.
+        write_json(_path(setup, results), {"format": FORMAT, "timing": timing._asdict()})

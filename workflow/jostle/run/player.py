@@ -13,6 +13,9 @@ from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
 from jostle.store.rows import Row
 
+MOST_FAILED_STARTS = 3
+"""In a row. A worker that crashes once as it starts shouldn't cost the rest of its shard."""
+
 
 class Player:
     def __init__(
@@ -33,20 +36,25 @@ class Player:
         self.worker: Worker | None = None
         self.setup: Setup | None = None
         self.details = "{}"
+        self._failed_starts = 0
         self.start_s = 0.0
         """How long the last setup took to open."""
 
     def play(self, setup: Setup, scenario_id: str, seed: int) -> Row:
         """The outcome's columns. Raises JostleError if no episode of this setup can be played."""
-        worker, scenario = self._open(setup), self.plan.scenarios[scenario_id]
+        scenario = self.plan.scenarios[scenario_id]
         request = {
             "start": [scenario.random_seed(seed), seed, scenario.params],
             "perturbations": scenario.perturbations,
         }
         try:
+            worker = self._open(setup)
             outcome: Row = worker.ask("play", request, self.plan.config["episode_timeout_s"])
         except WorkerLostError as error:
+            self._failed_starts = 0 if self.setup is setup else self._failed_starts + 1
             self.close()
+            if self._failed_starts >= MOST_FAILED_STARTS:
+                raise
             outcome = {"status": "error", "reason": str(error)}
         return outcome | {"details": self.details}
 

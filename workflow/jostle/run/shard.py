@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from functools import cache
 from typing import NamedTuple
@@ -35,8 +35,12 @@ class Supervisor:
         store: Store,
         is_wanted: Callable[[], bool],
         on_progress: Callable[[int], None],
+        resumed: bool = False,
     ) -> None:
-        """`is_wanted` turns false when a later run has taken over, and planned without this job."""
+        """`is_wanted` turns false when a later run has taken over, and planned without this job.
+
+        A `resumed` job has begun before: a cluster has queued it again, or Snakemake retries it.
+        """
         self.shard = shard
         self.store = store
         self.is_wanted = is_wanted
@@ -44,7 +48,8 @@ class Supervisor:
         self.journal = Journal(store.results.journals)
         self.outcomes: dict[str, Stored] = {}
         """What a search goes by."""
-        self.pending = self._searched() if shard.plan.cells else self._listed()
+        self.done_before = 0
+        self.pending = self._searched() if shard.plan.cells else self._listed(resumed)
         self.lock = threading.Lock()
         self.stopped = False
         self.unavailable: str | None = None
@@ -55,16 +60,17 @@ class Supervisor:
             setup.task: canonical_json(setup.identity) for setup in shard.plan.setups
         }
 
-    def run(self, players: list[Player]) -> None:
+    def run(self, players: list[Player], time_s: float | None = None) -> bool:
+        """Returns whether it got through the shard within `time_s`."""
         with closing(self.journal), ThreadPoolExecutor(len(players)) as pool:
+            futures: list[Future[None]] = []
             try:
-                for future in [pool.submit(self._drive, player) for player in players]:
+                futures += (pool.submit(self._drive, player) for player in players)
+                ended, running = wait(futures, time_s, FIRST_EXCEPTION)
+                for future in ended:
                     future.result()
             finally:
-                self.stopped = True
-                for player in players:
-                    if worker := player.worker:
-                        worker.kill()
+                self._stop(players, futures)
             self.store.add(self.journal.rows)
             self.journal.path.unlink(missing_ok=True)
         if self.seconds:
@@ -73,10 +79,24 @@ class Supervisor:
             )
             for setup in self.shard.plan.setups:
                 write_timing(setup, self.store.results, timing)
+        return not running
 
-    def _listed(self) -> Iterator[Pending]:
+    def _stop(self, players: list[Player], futures: list[Future[None]]) -> None:
+        self.stopped = True
+        while wait(futures, 0.05).not_done:  # Again and again: a worker may just be starting.
+            for player in players:
+                if worker := player.worker:
+                    worker.kill()
+
+    def _listed(self, resumed: bool) -> Iterator[Pending]:
         (setup,) = self.shard.plan.setups
-        return (Pending(*episode, setup) for episode in self.shard.episodes)
+        stored = self.store.index() if resumed else {}
+        for episode in (Pending(*listed, setup) for listed in self.shard.episodes):
+            row = stored.get(episode.id)
+            if row and (row.status != "error" or row.attempt > episode.attempts):
+                self.done_before += 1
+            else:
+                yield episode
 
     def _searched(self) -> Iterator[Pending]:
         stored = self.store.index()
@@ -126,7 +146,7 @@ class Supervisor:
                 raise JostleError("A later run has taken over, so this job stops.")
             self.journal.append(row)
             self.outcomes[episode.id] = Stored(row["status"], row.get("success"), row["attempt"])
-            self.on_progress(len(self.journal.rows))
+            self.on_progress(self.done_before + len(self.journal.rows))
 
     def _resolve(self, scene: str, scenario_id: str) -> str:
         scenario = self.shard.plan.scenarios[scenario_id]

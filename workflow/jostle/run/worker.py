@@ -5,6 +5,7 @@ import os
 import select
 import signal
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -32,6 +33,7 @@ class Worker:
     ) -> None:
         """It runs in the study's `folder`, and prints to `log` or else to our own output."""
         python = python_command(interpreter, folder)
+        self._descendants: set[psutil.Process] = set()
         its_requests, requests = os.pipe()
         answers, its_answers = os.pipe()
         self._requests, self._answers = os.fdopen(requests, "wb"), os.fdopen(answers, "rb")
@@ -60,24 +62,31 @@ class Worker:
         with suppress(BrokenPipeError):
             self._requests.write(json.dumps([request, arguments]).encode() + b"\n")
             self._requests.flush()
-        line = self._answers.readline() if self._answered_within(timeout_s) else b""
+        if not self._answered_within(timeout_s):
+            self.kill()
+            limit = "`episode_timeout_s`" if request == "play" else f"{timeout_s:g} s to {request}"
+            raise WorkerLostError(f"timed out: the worker took longer than {limit}")
+        line = self._answers.readline() if self._can_read(0) else b""
         if not line.endswith(b"\n"):
             raise WorkerLostError(f"the worker {self._cause_of_death()}")
+        if request.startswith("open"):  # After a crash, nothing else would lead to them.
+            self._note_descendants()
         reply = json.loads(line)
         if "error" in reply:
             raise JostleError(reply["error"])
         return reply["answer"]
 
     def _answered_within(self, timeout_s: float) -> bool:
+        """True also if the worker has died."""
         # In slices: a process that the worker forked keeps the pipe open after the worker's death.
         while timeout_s > 0:
-            if select.select([self._answers], [], [], min(timeout_s, 1))[0]:
+            if self._can_read(min(timeout_s, 1)) or self._process.poll() is not None:
                 return True
-            if self._process.poll() is not None:
-                return False
             timeout_s -= 1
-        self.kill()
-        raise WorkerLostError("timed out: the worker took longer than `episode_timeout_s`")
+        return False
+
+    def _can_read(self, timeout_s: float) -> bool:
+        return bool(select.select([self._answers], [], [], timeout_s)[0])
 
     def _cause_of_death(self) -> str:
         with suppress(subprocess.TimeoutExpired):
@@ -86,17 +95,23 @@ class Worker:
         code = self._process.wait()
         if code >= 0:
             return f"exited with code {code}"
+        if -code == signal.SIGTERM:
+            time.sleep(1)  # If the whole job is being stopped, the episode mustn't be blamed.
         hint = ", perhaps for want of memory" if -code == signal.SIGKILL else ""
         return f"crashed with {signal.Signals(-code).name} ({signal.strsignal(-code)}){hint}"
 
     def kill(self) -> None:
         """With every process that it started."""
+        self._note_descendants()
+        self._process.kill()
+        for descendant in list(self._descendants):
+            with suppress(psutil.NoSuchProcess):
+                descendant.kill()
+
+    def _note_descendants(self) -> None:
         if self._process.poll() is None:
             with suppress(psutil.NoSuchProcess):
-                for child in psutil.Process(self._process.pid).children(recursive=True):
-                    with suppress(psutil.NoSuchProcess):
-                        child.kill()
-            self._process.kill()
+                self._descendants.update(psutil.Process(self._process.pid).children(recursive=True))
 
     def close(self) -> None:
         with suppress(JostleError, ValueError):

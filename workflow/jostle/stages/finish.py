@@ -9,13 +9,14 @@ from jostle.files import read_json
 from jostle.report.robustness_terminal import print_robustness
 from jostle.report.terminal import print_comparison, print_curves
 from jostle.stages.work import Work
-from jostle.store.runs import COMPLETE, link_latest
+from jostle.store.runs import COMPLETE, link_latest, record_hashes
 
 MOST_LISTED = 5
 
 
 def main(output: Path, run: Path) -> None:
     work = Work(output.parent)
+    record_hashes(run)
     link_latest(work.results, run)
     print()
     if (curves := read_json(run / "curves.json"))["curves"]:

@@ -15,13 +15,15 @@ from jostle.files import write_json
 from jostle.hashing import content_hash
 from jostle.plan.make import plan_hash
 from jostle.plan.probes import Probe
-from jostle.plan.shards import Shard, pack
+from jostle.plan.shards import Cluster, Shard, pack
+from jostle.plan.tally import Tally
+from jostle.run import slurm
 from jostle.stages.planning import draft_plan, take_stock, warn
 from jostle.stages.progress import ProgressLine
-from jostle.stages.work import Work
+from jostle.stages.work import Work, works
 from jostle.store.layout import FORMAT, Results
 from jostle.store.lock import lock
-from jostle.store.runs import COMPLETE, link_latest, retire_latest
+from jostle.store.runs import COMPLETE, is_complete, link_latest, retire_latest
 from jostle.store.store import Store
 from jostle.study.study import CONFIG, read_study
 
@@ -37,6 +39,7 @@ class Request:
     use_conda: bool = False
     slots: int = 1
     """How many jobs can run at once."""
+    slurm: Cluster | None = None
 
 
 class Invocation:
@@ -47,6 +50,8 @@ class Invocation:
         self.was_latest = results.latest.resolve()
         if request.executes and (request.config.exists() or results.root.exists()):
             self._take_over()
+        if request.slurm:
+            slurm.check_folder(Path.cwd())
         self.study = read_study(request.config, request.overrides)
         self.draft = draft_plan(self.study, results, request.use_conda)
         self.plan = self.draft.plan
@@ -60,10 +65,14 @@ class Invocation:
     def _take_over(self) -> None:
         self.lock = lock(self.results)
         retire_latest(self.results)
+        earlier = [work.root.name for work in works(self.results) if work.settings.get("on_slurm")]
         # A job left over from a killed run stops when its order is gone.
         shutil.rmtree(self.results.work, ignore_errors=True)
+        if earlier and (count := slurm.cancel_jobs(Path.cwd(), [*earlier, "sensitivity_report"])):
+            print(f"Cancelled {counted(count, 'job')} of the run before.", file=sys.stderr)
 
-    def _ask_for(self, shards: list[Shard]) -> list[Path]:
+    def _ask_for(self, tally: Tally) -> list[Path]:
+        shards = pack(self.plan, tally, self.results, self.request.slots, self.request.slurm)
         self.shards.update((shard.id, shard) for shard in shards)
         return [self.work.simulated(shard.id) for shard in shards]
 
@@ -74,19 +83,14 @@ class Invocation:
     @cached_property
     def simulated(self) -> list[Path]:
         """What the run's tables wait for."""
-        markers = self._ask_for(pack(self.plan, self.tally, self.results, self.request.slots))
-        return (
-            markers if (self.run / COMPLETE).exists() and not markers else markers + self._stamp()
-        )
+        markers = self._ask_for(self.tally)
+        return markers + self._stamp() if markers or not is_complete(self.run) else []
 
     def simulated_for(self, scenario: str) -> list[Path]:
         if scenario not in self.plan.scenarios:
             raise JostleError(f"The study has no scenario {scenario}. episodes.parquet lists them.")
         missing = [episode for episode in self.tally.missing if episode.scenario == scenario]
-        part = replace(self.tally, missing=missing, searches=[])
-        return (
-            self._ask_for(pack(self.plan, part, self.results, self.request.slots)) + self._stamp()
-        )
+        return self._ask_for(replace(self.tally, missing=missing, searches=[])) + self._stamp()
 
     @cached_property
     def probes(self) -> list[Probe]:
@@ -170,6 +174,7 @@ class Invocation:
             {
                 "folder": str(self.study.folder),
                 "in_conda": self.request.use_conda,
+                "on_slurm": bool(self.request.slurm),
                 "timeout_s": self.study.config.episode_timeout_s,
                 "jobs": {name: self.job(name) | {"slot": slot} for slot, name in enumerate(jobs)},
             },
@@ -179,8 +184,13 @@ class Invocation:
         if self.progress:
             self.progress.stop()
         # A run for another target never reaches `finish`, and has outdated nothing.
-        if succeeded and self.was_latest == self.run.resolve() and (self.run / COMPLETE).exists():
+        if succeeded and self.was_latest == self.run.resolve() and is_complete(self.run):
             link_latest(self.results, self.run)
+        if not succeeded and (cause := self.store.why_unwritable()):
+            # The jobs' logs are on that disk too, so they may say nothing.
+            print(
+                f"error: {cause} Make room, as with `jostle prune`, and run again.", file=sys.stderr
+            )
 
 
 def _cap(policy: str) -> str:

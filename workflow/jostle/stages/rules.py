@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from jostle.errors import NO_ANSWER, JostleError
 from jostle.stages.quiet import quieten
-from jostle.stages.work import Work
+from jostle.stages.work import Work, works
 from jostle.store.layout import Results
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ class Rules:
     """In a job on a cluster, which parses the Snakefile again, the study isn't even read."""
 
     def __init__(self, workflow: Any) -> None:
+        self.defaults = workflow.resource_settings._parsed_default_resources
         self.invocation = _refusing(lambda: _invoke(workflow)) if workflow.is_main_process else None
         self.work = self.invocation.work if self.invocation else Work(Results().work / "none")
         self.run = self.invocation.run if self.invocation else Results().runs / "none"
@@ -56,12 +57,26 @@ class Rules:
         """No conda environment: the stage runs in Jostle's own."""
 
     @property
-    def resources(self) -> dict[str, Callable[[Any], Any]]:
-        def resource(name: str) -> Callable[[Any], Any]:
-            return lambda wildcards: self._job(wildcards)["resources"].get(name)
+    def resources(self) -> dict[str, Callable[..., Any]]:
+        """A job on a cluster needs them too: its step asks for GPUs and cores again."""
+        if self.invocation:
+            names = self.invocation.resource_names
+        else:
+            jobs = [job for work in works(Results()) for job in work.settings["jobs"].values()]
+            names = sorted({name for job in jobs for name in job["resources"]})
+        return {name: self._resource(name) for name in names}
 
-        names = self.invocation.resource_names if self.invocation else []
-        return {name: resource(name) for name in names}
+    def _resource(self, name: str) -> Callable[..., Any]:
+        def value(wildcards: Any, input: Any, attempt: int, threads: int, rulename: str) -> Any:
+            if name in (given := self._job(wildcards)["resources"]):
+                return given[name]
+            # A rule's resource hides the profile's default, even from a job that it has none for.
+            context = {"input": input, "attempt": attempt, "threads": threads, "rulename": rulename}
+            default = self.defaults.get(name).evaluate(wildcards, **context, async_run=None).value
+            # Snakemake takes no None for a size, and reads 0 as none.
+            return 0 if default is None and name.endswith("_mb") else default
+
+        return value
 
     def start(self) -> None:
         if self.invocation:
@@ -73,15 +88,20 @@ class Rules:
 
 
 def _invoke(workflow: Any) -> "Invocation":
+    from jostle.plan.shards import Cluster
     from jostle.stages.invocation import Invocation, Request
 
     settings, output = workflow.config_settings, workflow.output_settings
     if len(settings.configfiles) > 1:
         raise JostleError("A study has one config file. Pass --configfile once.")
-    executes = not (output.dryrun or _only_inspects())
+    given = _command_line()
+    only_inspects = any(map(given.get, INSPECTIONS)) and not given.get("report_after_run")
+    executes = not (output.dryrun or only_inspects)
     if executes and not output.verbose:
         quieten(workflow.logger_manager.logger)
     limits = workflow.resource_settings
+    runtime = limits._parsed_default_resources.get("runtime")
+    cluster = Cluster(None if runtime.is_evaluable() else runtime.value)
     invocation = Invocation(
         Request(
             *map(_nearby, settings.configfiles),
@@ -91,6 +111,7 @@ def _invoke(workflow: Any) -> "Invocation":
                 m.name == "CONDA" for m in workflow.deployment_settings.deployment_method
             ),
             slots=min(limits.nodes or limits.cores or 1, 1000),
+            slurm=cluster if given.get("executor") == "slurm" else None,
         )
     )
     for name, cap in invocation.worker_caps.items():
@@ -98,13 +119,12 @@ def _invoke(workflow: Any) -> "Invocation":
     return invocation
 
 
-def _only_inspects() -> bool:
+def _command_line() -> dict[str, Any]:
     """Snakemake tells the workflow its action only after parsing, so this asks the caller."""
     for frame, _ in traceback.walk_stack(None):
         if frame.f_code.co_name == "args_to_api":
-            given = vars(frame.f_locals["args"])
-            return any(map(given.get, INSPECTIONS)) and not given.get("report_after_run")
-    return False
+            return dict(vars(frame.f_locals["args"]))
+    return {}
 
 
 def _nearby(path: Path) -> Path:

@@ -32,7 +32,7 @@ class Work:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """`folder` (the study's), `in_conda`, `timeout_s`, and `jobs`: what each job needs."""
+        """`folder` (the study's), `in_conda`, `on_slurm`, `timeout_s`, and what `jobs` need."""
         return dict(read_json(self.settings_file))
 
     @property
@@ -61,3 +61,8 @@ class Work:
 
     def log(self, name: str) -> Path:
         return self.root / "logs" / f"{name}.log"
+
+
+def works(results: Results) -> list[Work]:
+    """The last invocation's, if it got as far as its first job."""
+    return [Work(path.parent) for path in results.work.glob("*/settings.json")]

@@ -2,6 +2,8 @@
 
 import fcntl
 import json
+import os
+import time
 import uuid
 import zlib
 from collections.abc import Iterator
@@ -13,11 +15,15 @@ from jostle.errors import JostleError
 from jostle.store.layout import FORMAT
 from jostle.store.rows import Row, check_format
 
+SYNC_EVERY_S = 1
+"""A flushed line outlives its process. Only a synced one outlives its machine."""
+
 
 class Journal:
     def __init__(self, folder: Path) -> None:
         self.path = folder / f"{uuid.uuid4().hex}.journal"
         self.rows: list[Row] = []
+        self._synced_at = time.monotonic()
         with self._naming_the_file():
             folder.mkdir(parents=True, exist_ok=True)
             self._file: BinaryIO = self.path.open("xb")
@@ -35,6 +41,9 @@ class Journal:
         with self._naming_the_file():
             self._file.write(b"%08x %s\n" % (zlib.crc32(text), text))
             self._file.flush()
+            if time.monotonic() - self._synced_at > SYNC_EVERY_S:
+                os.fsync(self._file.fileno())
+                self._synced_at = time.monotonic()
 
     def close(self) -> None:
         with suppress(OSError):  # A write that failed has been reported, and would fail again.
@@ -64,6 +73,6 @@ def is_being_written(path: Path) -> bool:
     with path.open("rb") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except OSError:
+        except OSError:  # Also where files can't be locked: the journal is then left as it is.
             return True
     return False

@@ -48,5 +48,15 @@ class Results:
         return self.root / "previous"
 
     @property
+    def manifest(self) -> Path:
+        """Only in an archive."""
+        return self.root / "manifest.json"
+
+    @property
+    def archived(self) -> Path:
+        """An archive's run, which rebuilding it leaves as it is."""
+        return self.runs / "archived"
+
+    @property
     def lock(self) -> Path:
         return self.root / ".lock"

@@ -3,6 +3,8 @@
 import fcntl
 import os
 import socket
+import sys
+from contextlib import suppress
 from typing import TextIO
 
 from jostle.errors import JostleError
@@ -22,6 +24,13 @@ def lock(results: Results) -> TextIO:
                 f"Another run is using {results.root}/ ({file.read().strip()}). Wait for it to "
                 "end, or stop it."
             ) from None
+    except OSError as error:  # As on Lustre that is mounted without `flock`.
+        print(
+            f"warning: {results.root}/ can't be locked ({error.strerror}). See to it that only one "
+            "run uses it at a time.",
+            file=sys.stderr,
+        )
     file.truncate(0)
-    print(f"process {os.getpid()} on {socket.gethostname()}", file=file, flush=True)
+    with suppress(OSError):  # On a full disk, `jostle prune` still needs the lock.
+        os.write(file.fileno(), f"process {os.getpid()} on {socket.gethostname()}\n".encode())
     return file

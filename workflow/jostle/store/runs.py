@@ -1,13 +1,49 @@
-"""The links `latest` and `previous`. `latest` exists only if the last run got to its end."""
+"""A run's folder, and its links. `latest` exists only if the last run got to its end."""
 
 import os
 import shutil
 from pathlib import Path
 
-from jostle.store.layout import Results
+from jostle.files import read_json, write_json
+from jostle.store.hashes import file_hash
+from jostle.store.layout import FORMAT, Results
 
 COMPLETE = ".complete"
 """In a run's folder: all its episodes are valid, so it needn't be aggregated again."""
+HASHES = "hashes.json"
+ORIGIN = "origin.json"
+"""Where the study lay, and what was installed. Each invocation writes it anew."""
+
+
+def outputs(run: Path) -> dict[str, Path]:
+    """The tables, the figures and the report, by their names in the run's folder."""
+    return {
+        path.relative_to(run).as_posix(): path
+        for path in sorted(run.rglob("[!.]*"))
+        if path.is_file() and path.suffix != ".log" and path.name not in (HASHES, ORIGIN)
+    }
+
+
+def record_hashes(run: Path) -> None:
+    hashes = {name: file_hash(path) for name, path in outputs(run).items()}
+    write_json(run / HASHES, {"format": FORMAT, "files": hashes})
+
+
+def altered(run: Path) -> list[Path]:
+    """The files that aren't as the run left them."""
+    try:
+        recorded = dict(read_json(run / HASHES)["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return [run / HASHES]
+    return [
+        run / name
+        for name, sha256 in recorded.items()
+        if not (run / name).is_file() or file_hash(run / name) != sha256
+    ]
+
+
+def is_complete(run: Path) -> bool:
+    return (run / COMPLETE).exists() and not altered(run)
 
 
 def retire_latest(results: Results) -> None:

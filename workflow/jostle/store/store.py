@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,9 @@ from jostle.store.layout import Results
 from jostle.store.rows import SCHEMA, Row, as_table, check_format
 
 KEY_COLUMNS = ["episode", "status", "success", "attempt"]
+DRAFTS = ".*.draft*"
+"""What `replacing` leaves behind when it is killed."""
+ROOM_BYTES = 1 << 20
 
 
 class Stored(NamedTuple):
@@ -54,26 +58,50 @@ class Store:
         places = pa.array(_winners(tables)[1].values(), pa.int64())
         return pa.concat_tables([SCHEMA.empty_table().select(names), *tables]).take(places)
 
+    def winning_rows(self, episodes: Collection[str]) -> dict[Path, list[int]]:
+        """For each sound file, the numbers of the rows that `read` would take from it."""
+        tables = dict(self.tables(KEY_COLUMNS))
+        places = _winners(list(tables.values()))[1]
+        taken = {place for episode, place in places.items() if episode in episodes}
+        rows, first = {}, 0
+        for path, table in tables.items():
+            rows[path] = [row for row in range(len(table)) if first + row in taken]
+            first += len(table)
+        return rows
+
     def tables(self, columns: Sequence[str]) -> Iterator[tuple[Path, pa.Table]]:
         """The sound content of every file, duplicates included, in the order of precedence."""
         # Journals first: one that is sealed meanwhile is then found among the Parquet files.
         journals = list(self._journals())
-        for path in sorted(self.results.episodes.glob("[!.]*.parquet")):
-            if (file := self._open(path)) is not None:
-                with file:
-                    yield path, file.read(columns, use_threads=False)
+        for path in self.files():
+            if (table := self.table(path, columns)) is not None:
+                yield path, table
         for path, rows in journals:
             yield path, as_table(rows).select(columns)
 
-    def _open(self, path: Path) -> pq.ParquetFile | None:
-        file = None
-        with suppress(pa.ArrowException, OSError, ValueError, KeyError, TypeError):
-            file = pq.ParquetFile(path)
+    def files(self) -> list[Path]:
+        return sorted(self.results.episodes.glob("[!.]*.parquet"))
+
+    def table(self, path: Path, columns: Sequence[str] = SCHEMA.names) -> pa.Table | None:
+        """One file's sound content. None for a damaged Parquet file."""
+        if path.suffix == ".journal":
+            return as_table(read_journal(path)[0]).select(columns)
+        is_sound = self.hash(path) == path.stem
+        # The pages' checksums catch a disk's decay, which a cached hash doesn't.
+        with (
+            suppress(pa.ArrowException, OSError, ValueError, KeyError, TypeError),
+            pq.ParquetFile(path, page_checksum_verification=True) as file,
+        ):
+            # Whatever its name, since a later format may name its files in another way.
             check_format(path, json.loads(file.schema_arrow.metadata[b"jostle"])["format"])
-        if cached_file_hash(path, self.results) != path.stem:
-            self.damage[path] = f"{path} is damaged: its content doesn't match its hash."
-            return None
-        return file
+            if is_sound:
+                return file.read(columns, use_threads=False).select(columns)
+        fault = "it can't be read as episodes" if is_sound else "its content doesn't match its hash"
+        self.damage[path] = f"{path} is damaged: {fault}."
+        return None
+
+    def hash(self, path: Path) -> str:
+        return cached_file_hash(path, self.results)
 
     def _journals(self) -> Iterator[tuple[Path, list[Row]]]:
         for path in sorted(self.results.journals.glob("*.journal")):
@@ -84,30 +112,57 @@ class Store:
                 yield path, rows
 
     def add(self, rows: Sequence[Row]) -> None:
-        """Write one immutable file."""
-        if not rows:
-            return
+        if rows:
+            self.add_table(as_table(rows))
+
+    def add_table(self, table: pa.Table) -> Path:
+        """Write one immutable file. The same rows give the same bytes."""
         sink = pa.BufferOutputStream()
-        table = as_table(sorted(rows, key=lambda row: row["episode"]))
-        pq.write_table(table, sink, compression="zstd", write_statistics=False)
+        pq.write_table(
+            table.sort_by("episode").combine_chunks(),
+            sink,
+            compression="zstd",
+            write_statistics=False,
+            write_page_checksum=True,
+        )
         content = sink.getvalue()
         path = self.results.episodes / f"{hashlib.sha256(content).hexdigest()}.parquet"
         with replacing(path) as draft, draft.open("wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())  # Its journal is about to be deleted.
+        return path
+
+    def why_unwritable(self) -> str | None:
+        """By trying, since a quota doesn't show in a disk's free space."""
+        try:
+            with tempfile.TemporaryFile(dir=self.results.root) as file:
+                file.write(os.urandom(ROOM_BYTES))
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError as error:
+            return f"Can't write to {self.results.root}/: {error.strerror}."
+        return None
 
     def tidy(self) -> None:
         """Seal the journals of killed jobs, and move aside what reading found damaged."""
-        for path, rows in list(self._journals()):
+        # These first, since a journal may become a file of the same name.
+        for path in [path for path in self.damage if path.suffix == ".parquet"]:
+            self._discard(path)
+        for draft in self.results.episodes.glob(DRAFTS):
+            draft.unlink(missing_ok=True)
+        for path, rows in self._journals():
             with suppress(FileNotFoundError):
                 if not is_being_written(path):
                     self.add(rows)
-                    if path not in self.damage:
-                        path.unlink()
-        for path in self.damage:
+                    self._discard(path)
+
+    def _discard(self, path: Path) -> None:
+        if self.damage.pop(path, None):
             self.results.damaged.mkdir(exist_ok=True)
             path.replace(self.results.damaged / path.name)
+        else:
+            path.unlink()
 
 
 def _winners(tables: Sequence[pa.Table]) -> tuple[dict[str, Stored], dict[str, int]]:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, model_validator
 from jostle.errors import options
 from jostle.scenes.backends import BACKEND_KEYS, BACKENDS, find_backend
 from jostle.study.model import Count, Model, Name, Names, Positive, Reference, Value, reference
+from jostle.study.resources import JobResources
 
 MOST_STEPS = 1_000_000
 MOST_PIXELS_A_SIDE = 4096
@@ -56,7 +57,7 @@ class SceneConfig(Model):
     """An environment file, for `--sdm conda`."""
     files: Names = []
     """Files, folders or globs whose content is part of every episode's identity."""
-    resources: dict[str, int | str] = {}
+    resources: JobResources = {}
     """Snakemake's resources for each job: `mem_mb`, `runtime`, `gpu`, `slurm_partition`, ..."""
 
     @model_validator(mode="after")
@@ -99,7 +100,7 @@ class PolicyConfig(Model):
     """Where it runs. Everywhere by default."""
     workers: Count | None = None
     """At most how many of its episodes run at once."""
-    resources: dict[str, int | str] = {}
+    resources: JobResources = {}
     """Snakemake's resources for each job. They override the scene's."""
 
     @property
