@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 
-.PHONY: install vulkan demo test test-slow lint lock
+.PHONY: install vulkan demo test test-slow lint references lock
 
 install: .venv/installed
 
@@ -39,6 +39,9 @@ lint: install
 	$(BIN)/lint-imports
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/snakemake --lint
+
+references: install
+	$(BIN)/python scripts/write_references.py
 
 # Needs uv. evdev, which robosuite wants for keyboards, is left out: it needs a compiler.
 lock:

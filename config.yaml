@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/config.json
 # Two policies lift a cube in robosuite. scenarios.yaml says what is done to them.
 scenes:
   lift:

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/scenarios.json
 # `jostle effects` lists the types, and `jostle probe` the targets.
 scenario_sets:
   - id: weak-grip

@@ -9,7 +9,7 @@ from jostle import BUNDLED
 from jostle.errors import JostleError
 
 DEMO = "lift"
-IN_EVERY_STUDY = ("Snakefile", "profiles", "slurm")
+IN_EVERY_STUDY = ("Snakefile", "profiles", "schemas", "slurm")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -36,7 +36,7 @@ def _not_boolean(value: Any) -> Any:
     return value
 
 
-def as_list(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
@@ -63,8 +63,12 @@ def reference(text: str) -> str:
     return text
 
 
-Name = Annotated[str, Field(min_length=1), BeforeValidator(_name)]
-Names = Annotated[list[Name], BeforeValidator(as_list), AfterValidator(_distinct)]
+Name = Annotated[str, Field(min_length=1), BeforeValidator(_name, json_schema_input_type=str | int)]
+Names = Annotated[
+    list[Name],
+    BeforeValidator(_as_list, json_schema_input_type=Name | list[Name]),
+    AfterValidator(_distinct),
+]
 Reference = Annotated[str, AfterValidator(reference)]
 Whole = Annotated[int, Field(ge=0), BeforeValidator(_not_boolean)]
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]

@@ -45,8 +45,10 @@ def read_yaml(path: Path) -> YamlFile:
         raise JostleError(f"{path} is over {MOST_BYTES:,} bytes. Use a generator, or split it.")
     reader = _Reader(path)
     try:
-        root = reader.yaml.compose(data)
-        return YamlFile(path, None if root is None else reader.value(root, ()), reader.lines)
+        if (root := reader.yaml.compose(data)) is None:
+            return YamlFile(path, None, {})
+        reader.measure(root)
+        return YamlFile(path, reader.value(root, ()), reader.lines)
     except YAMLError as error:
         raise JostleError(_syntax_fault(path, error)) from error
     except RecursionError:
@@ -69,19 +71,26 @@ class _Reader:
         self.path = path
         self.yaml = YAML(typ="safe", pure=True)
         self.lines: dict[Keys, int] = {}
-        self.count = 0
+        self.sizes: dict[int, int] = {}
 
     def fault(self, node: Any, message: str) -> JostleError:
         return JostleError(f"{self.path}:{node.start_mark.line + 1}: {message}")
 
-    def value(self, node: Any, keys: Keys) -> Any:
-        self.count += 1
-        if self.count > MOST_VALUES or len(keys) > DEEPEST:
+    def measure(self, node: Any, depth: int = 0) -> int:
+        """How many values it holds with its aliases expanded, found without expanding them."""
+        if id(node) not in self.sizes and not isinstance(node, ScalarNode):
+            items = [item[1] if isinstance(item, tuple) else item for item in node.value]
+            within = (self.measure(item, depth + 1) for item in items)
+            self.sizes[id(node)] = MOST_VALUES + 1 if depth > DEEPEST else 1 + sum(within)
+        if (size := self.sizes.get(id(node), 1)) > MOST_VALUES:
             raise self.fault(
                 node,
                 f"with its aliases expanded, the file has more than {MOST_VALUES:,} values or "
                 f"{DEEPEST} levels. Use a generator or a sweep instead.",
             )
+        return size
+
+    def value(self, node: Any, keys: Keys) -> Any:
         self.lines.setdefault(keys, node.start_mark.line + 1)
         if isinstance(node, MappingNode):
             return self.mapping(node, keys)

@@ -1,0 +1,80 @@
+"""Write what is generated from the code: docs/effects.md, and the JSON Schemas in schemas/."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+
+from jostle.effects.arguments import Text
+from jostle.effects.manual import describe_effect
+from jostle.effects.registry import bundled_effects, bundled_modules
+from jostle.scenes.backends import BACKENDS
+from jostle.study.config import Config
+from jostle.study.scenarios import Scenarios
+
+ROOT = Path(__file__).parents[1]
+DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+INTRODUCTION = """\
+<!-- Written by scripts/write_references.py from the effects' classes. Edit those. -->
+# Effects
+
+Each is a perturbation's `type`. [Perturbations](perturbations.md) covers timing and receipts, and
+`jostle effects` prints this list. Any argument can be swept or drawn.
+"""
+
+
+def effects_page() -> str:
+    folders = defaultdict(list)
+    for name, effect in bundled_effects().items():
+        entry = describe_effect(effect)
+        arguments = "".join(f"\n- `{key}`: {text}" for key, text in entry.arguments.items())
+        section = f"### {name}\n\n{entry.summary}\n\n*{entry.facts}*\n{arguments}"
+        folders[bundled_modules()[name].split(".")[-2]].append(section.strip())
+    first = ["physics", "observation", "action"]
+    order = first + sorted(folders.keys() - set(first))
+    sections = ["\n\n".join([f"## {folder.title()}", *folders[folder]]) for folder in order]
+    return INTRODUCTION + "\n" + "\n\n".join(sections) + "\n"
+
+
+def one_of_or_your_own(names: list[str]) -> list[dict]:
+    return [{"enum": sorted(names)}, {"type": "string", "pattern": ":"}]
+
+
+def config_schema() -> dict:
+    schema = Config.model_json_schema()
+    schema["$defs"]["SceneConfig"]["properties"]["backend"]["anyOf"] = one_of_or_your_own(BACKENDS)
+    return DRAFT | schema
+
+
+def scenarios_schema() -> dict:
+    schema = Scenarios.model_json_schema()
+    declaration = schema["$defs"]["Declaration"]
+    declaration["properties"]["type"]["anyOf"] = one_of_or_your_own(bundled_effects())
+    declaration["allOf"] = [
+        {
+            "if": {"properties": {"type": {"const": name}}, "required": ["type"]},
+            "then": {"properties": {"args": arguments_schema(effect)}},
+        }
+        for name, effect in bundled_effects().items()
+    ]
+    return DRAFT | schema
+
+
+def arguments_schema(effect) -> dict:
+    properties = {key: {"description": t} for key, t in describe_effect(effect).arguments.items()}
+    for key, argument in effect.arguments.items():
+        if isinstance(argument, Text) and argument.choices:
+            properties[key]["anyOf"] = [{"enum": list(argument.choices)}, {"type": "object"}]
+    return {"properties": properties, "additionalProperties": False}
+
+
+def references() -> dict[Path, str]:
+    return {
+        ROOT / "docs" / "effects.md": effects_page(),
+        ROOT / "schemas" / "config.json": json.dumps(config_schema(), indent=1) + "\n",
+        ROOT / "schemas" / "scenarios.json": json.dumps(scenarios_schema(), indent=1) + "\n",
+    }
+
+
+if __name__ == "__main__":
+    for path, text in references().items():
+        path.write_text(text, encoding="utf-8")
