@@ -1,6 +1,7 @@
 """curves.json as a figure: a panel for each sweep, and a line for each policy."""
 
 import math
+from collections.abc import Iterator
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -18,11 +19,7 @@ _LOGARITHMIC_FROM = 50
 
 def draw_curves(document: Record) -> Figure:
     """Draw the curves over all their tasks."""
-    curves = [curve for curve in document["curves"] if curve["task"] is None]
-    policies = list(dict.fromkeys(curve["policy"] for curve in curves))
-    panels: dict[tuple[str, str], list[Record]] = {}
-    for title, curve in zip(curve_titles(curves), curves, strict=True):
-        panels.setdefault((title, curve["axis"]), []).append(curve)
+    policies, panels = _panels(document)
     shown = list(panels.items())[:MOST_PANELS]
     columns = min(max(len(shown), 1), 2 if len(shown) == 4 else _COLUMNS)
     rows = max(math.ceil(len(shown) / columns), 1)
@@ -38,6 +35,29 @@ def draw_curves(document: Record) -> Figure:
             caption += f" Not drawn: {counted(len(panels) - len(shown), 'more sweep')}."
         figure.supxlabel(caption if shown else "Nothing was swept.", color=GREY, fontsize=8)
     return figure
+
+
+def draw_each_sweep(document: Record) -> Iterator[tuple[str, Figure]]:
+    """The same panels, each with its title and as a figure of its own."""
+    policies, panels = _panels(document)
+    for (title, axis), its_curves in panels.items():
+        with figure_style():
+            figure = Figure(figsize=(4.6, 2.9 + 0.17 * len(policies)))
+            axes = figure.add_subplot()
+            for curve in its_curves:
+                _draw_curve(axes, curve, policies.index(curve["policy"]))
+            _label(axes, title, axis, its_curves)
+        yield title, figure
+
+
+def _panels(document: Record) -> tuple[list[str], dict[tuple[str, str], list[Record]]]:
+    """The policies in the order of their colours, and the curves by their title and axis."""
+    curves = [curve for curve in document["curves"] if curve["task"] is None]
+    policies = list(dict.fromkeys(curve["policy"] for curve in curves))
+    panels: dict[tuple[str, str], list[Record]] = {}
+    for title, curve in zip(curve_titles(curves), curves, strict=True):
+        panels.setdefault((title, curve["axis"]), []).append(curve)
+    return policies, panels
 
 
 def _draw_curve(axes: Axes, curve: Record, index: int) -> None:

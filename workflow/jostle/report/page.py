@@ -1,12 +1,116 @@
-"""report.html."""
+"""report.html: one file that fetches nothing, with its tables and figures saved beside it."""
 
-import html
+import hashlib
+import shutil
+from base64 import b64encode
+from collections.abc import Iterator
 from pathlib import Path
 
-from jostle.files import read_json, replacing
+import jinja2
+from markupsafe import Markup, escape
+
+from jostle.analysis.phrases import p_value, points
+from jostle.errors import counted
+from jostle.files import replacing
+from jostle.report import audit, comparisons, figures, findings, result_tables
+from jostle.report.caveats import caveats
+from jostle.report.episode_list import ID_LENGTH, MOST_LISTED, packed_episodes
+from jostle.report.labels import Record, shortened
+from jostle.report.pairs import worst_pairs
+from jostle.report.provenance import provenance
+from jostle.report.robustness_terminal import robustness_notes
+from jostle.report.run_folder import RunFolder
+
+TEMPLATES = Path(__file__).parent / "templates"
 
 
-def write_report(run: Path) -> None:
-    summary = html.escape(read_json(run / "compare.json")["summary"])
-    with replacing(run / "report.html") as draft:
-        draft.write_text(f"<!doctype html><title>Jostle</title><p>{summary}", encoding="utf-8")
+def write_report(folder: Path) -> None:
+    run = RunFolder(folder)
+    for stale in ("tables", "figures"):
+        shutil.rmtree(folder / stale, ignore_errors=True)
+    forests = [comparisons.comparisons(run.compare), comparisons.drops(run.compare)]
+    tables = {
+        table.name: table
+        for table in (
+            *(forest.table for forest in forests),
+            *(result_tables.success(run, by) for by in ("condition", "task")),
+            result_tables.breaking_points(run),
+            result_tables.curve_points(run),
+            result_tables.robustness(run),
+            result_tables.factors(run),
+            audit.exposure(run),
+            audit.exclusions(run),
+            audit.excluded_episodes(run),
+            provenance(run),
+        )
+    }
+    for table in tables.values():
+        if table.rows:
+            table.save(folder / "tables")
+    figures.save_forests(run)
+    script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
+    page = _template().render(
+        run=run,
+        size=_size(run),
+        headline=findings.headline(run),
+        who_is_worse=list(findings.who_is_worse(run)),
+        what_hurts=list(findings.what_hurts(run)),
+        breaking_points=list(findings.breaking_points(run)),
+        drivers=list(findings.drivers(run)),
+        caveats=list(caveats(run, tables["exposure"], tables["success_by_condition"])),
+        forests={forest.table.name: forest for forest in forests},
+        tables=tables,
+        sweeps=list(figures.sweep_figures(run)),
+        fits=list(figures.sensitivity_figures(run)),
+        pairs=list(_pairs(run)),
+        episodes=packed_episodes(run.episodes),
+        script=Markup(script),
+        script_hash=b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+    with replacing(folder / "report.html") as draft:
+        draft.write_text(page, encoding="utf-8")
+
+
+def _size(run: RunFolder) -> Record:
+    distinct = {key: len(run.episodes[key].unique()) for key in ("task", "condition")}
+    return distinct | {"episode": len(run.pooled), "unlisted": len(run.episodes) - MOST_LISTED}
+
+
+def _pairs(run: RunFolder) -> Iterator[Record]:
+    for pair in worst_pairs(run.episodes):
+        entry = run.gallery.get(pair["episode"], {})
+        video = entry.get("video") and run.path / "gallery" / entry["video"]
+        yield pair | {
+            "replay": entry,
+            "video": video and figures.embedded(video),
+            "poster": video and figures.embedded(video.with_suffix(".jpg")),
+        }
+
+
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "breakable": _breakable,
+        "counted": counted,
+        "interval": comparisons.interval_text,
+        "name": findings.name,
+        "p_value": p_value,
+        "percent": "{:.1%}".format,
+        "place": comparisons.place_name,
+        "points": points,
+        "robustness_notes": robustness_notes,
+        "short_id": lambda id: id[:ID_LENGTH],
+        "thousands": "{:,}".format,
+    }
+    return environment.get_template("report.html")
+
+
+def _breakable(text: str) -> Markup:
+    """A cell's text, which a narrow column may break after a slash."""
+    return escape(shortened(text, 400)).replace("/", Markup("/<wbr>"))

@@ -1,0 +1,77 @@
+"""Runs of any size in seconds: the plan and the stages are real, and the outcomes are made up."""
+
+import json
+from contextlib import chdir
+
+import numpy as np
+
+from jostle.files import write_json
+from jostle.plan.make import plan_hash
+from jostle.stages import aggregate, compare, curves, sensitivity_report
+from jostle.store.runs import link_latest
+from jostle.store.store import Store
+from support.studies import REACH, Study, dropping, walker
+
+
+def made_up_run(study, outcome, fit=False):
+    """`outcome(episode, declared, rng)` gives a stored row's columns. Returns the run's folder."""
+    plan, rng = study.draft().plan, np.random.default_rng(0)
+    rows = {}
+    for episode in plan.fixed_episodes():
+        declared = plan.scenarios[episode.scenario].perturbations
+        row = {"episode": episode.id, "attempt": 0, "status": "ok", "steps": 12}
+        row["receipts"] = [receipt(index, item) for index, item in enumerate(declared)]
+        rows[episode.id] = row | outcome(episode, declared, rng)
+    Store(study.results).add(list(rows.values()))
+    run = study.results.runs / plan_hash(plan)
+    write_json(study.folder / "plan.json", plan.to_json())
+    with chdir(study.folder):
+        aggregate.main(study.folder / "plan.json", run)
+        compare.main(run)
+        curves.main(run)
+        if fit:
+            sensitivity_report.main(run)
+        else:
+            write_json(run / "sensitivity" / "index.json", {"format": 1, "fits": []})
+    link_latest(study.results, run)
+    return run
+
+
+def receipt(index, declared, **measured):
+    rate = declared.get("probability", 1)
+    return {
+        **{"index": index, "type": declared["type"], "target": "states", "event": "start"},
+        **{"specified_step": 0, "fired_step": 0, "checked": 5, "changed": 5, "read": True},
+        "exposure": rate if isinstance(rate, float | int) else 0.5,
+        **measured,
+    }
+
+
+def large_run(folder, policies=5, tasks=50, seeds=40):
+    """Ten conditions: by default, 100,000 episodes. The later policies are the frailer."""
+    names = [f"checkpoint-{10 * (number + 1)}k" for number in range(policies)]
+    noise = {"type": "action_noise", "args": {"std": {"sweep": [0.1, 0.2, 0.4, 0.8]}}}
+    drawn = {"type": "observation_noise", "target": "states", "args": {"std": {"uniform": [0, 1]}}}
+    study = Study(
+        folder,
+        [
+            dropping({"sweep": [0.1, 0.3, 0.5, 0.7]}, "dropped-state"),
+            {"id": "shaky-hands", "scene": "reach", "perturbations": [noise]},
+            {"id": "noisy-state", "scene": "reach", "perturbations": [drawn]},
+        ],
+        scenes={"reach": REACH | {"tasks": [f"toy_envs:Reach{n}-v0" for n in range(tasks)]}},
+        policies={name: walker(name) for name in names},
+        baseline=names[0],
+        seeds=seeds,
+    )
+
+    def outcome(episode, declared, rng):
+        if declared and rng.random() < 0.004:
+            return {"status": "error", "reason": "timed out", "steps": None, "receipts": []}
+        draws = [{"std": rng.random()}] if episode.cell.set == "noisy-state" and declared else []
+        level = draws[0]["std"] if draws else episode.cell.level or 0
+        frailty = 1 + 0.15 * names.index(episode.setup.policy)
+        success = rng.random() < 0.95 / (1 + (2 * level * frailty) ** 4)
+        return {"success": bool(success), "draws": json.dumps(draws)}
+
+    return made_up_run(study, outcome)

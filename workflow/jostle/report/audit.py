@@ -1,0 +1,129 @@
+"""What the receipts say was really done, and which episodes were left out."""
+
+import json
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from jostle.report.labels import Record, shortened
+from jostle.report.run_folder import RunFolder, grouped, with_status
+from jostle.report.table import NOTHING, Column, Table, column, count_column
+
+STATUS_WORDS = {"error": "error", "never_fired": "never fired", "no_effect": "no effect"}
+
+
+def exposure(run: RunFolder) -> Table:
+    """A row for each policy, condition and perturbation. An error's receipts are incomplete."""
+    played = with_status(run.episodes, "ok", "never_fired", "no_effect")
+    played = played.select(["episode", "scenario", "policy", "condition"])
+    starts = run.receipts.filter(pc.equal(run.receipts["event"], "start"))
+    joined = played.append_column("row", pa.array(np.arange(len(played)))).join(
+        starts.drop_columns(["event", "reason"]), "episode", join_type="inner", use_threads=False
+    )
+    joined = joined.sort_by([("row", "ascending"), ("index", "ascending")])
+    groups = grouped(
+        joined.append_column("did_change", pc.greater(joined["changed"], 0)),
+        ["condition", "index", "type", "policy"],
+        scenario=("scenario", "first"),
+        target=("target", "first"),
+        fired=("fired_step", "count"),
+        changed=("did_change", "sum"),
+        first_step=("fired_step", "min"),
+        last_step=("fired_step", "max"),
+        realized=("exposure", "mean"),
+        read=("read", "sum"),
+        before=("before", "first"),
+        after=("after", "first"),
+    )
+    order = {name: place for place, name in enumerate(played["condition"].unique().to_pylist())}
+    groups.sort(key=lambda group: (order[group["condition"]], group["index"]))
+    columns = [
+        column("Condition", "condition"),
+        column("Perturbation", "type", kind="code"),
+        column("Policy", "policy"),
+        column("Declared window", "window"),
+        Column("Fired", lambda row: f"{row['fired']:,} of {row['episodes']:,}", "number"),
+        Column("At step", _fired_at, "number minor"),
+        column("Declared", "declared", _share, "number"),
+        column("Realized", "realized", _share, "number"),
+        count_column("Changed", "changed"),
+        Column("Remarks", _remarks, "prose"),
+    ]
+    return Table("exposure", columns, [_exposure_row(group, run.plan) for group in groups])
+
+
+def _exposure_row(group: Record, plan: Record) -> Record:
+    declared = plan["scenarios"][group.pop("scenario")]["perturbations"][group["index"]]
+    is_transform = group["realized"] is not None or "probability" in declared
+    rate = declared.get("probability", 1)
+    return group | {
+        "window": _window(declared),
+        "declared": (_drawn(rate) if isinstance(rate, dict) else rate) if is_transform else None,
+    }
+
+
+def _window(declared: Record) -> str:
+    step = declared.get("at_step", 0)
+    start = declared.get("when") or f"step {_drawn(step) if isinstance(step, dict) else step}"
+    if declared.get("for_steps"):
+        return f"{start}, for {declared['for_steps']}"
+    return f"{start} to {declared.get('until_step') or 'the end'}"
+
+
+def _drawn(draw: Record) -> str:
+    ((kind, values),) = draw.items()
+    return ("–" if kind == "uniform" else " or ").join(f"{value:g}" for value in values)
+
+
+def _share(value: Any) -> str:
+    return value if isinstance(value, str) else f"{value:.1%}".replace(".0%", "%")
+
+
+def _fired_at(row: Record) -> str:
+    steps = dict.fromkeys([row["first_step"], row["last_step"]])
+    return "–".join(map(str, steps)) if row["fired"] else NOTHING
+
+
+def never_read(row: Record) -> bool:
+    return bool(row["read"] == 0 and row["fired"])
+
+
+def _remarks(row: Record) -> str:
+    if never_read(row):
+        return f"The policy never read {row['target']}."
+    if row["declared"] is None and row["before"] is not None:
+        return f"{_read_back(row['before'])} → {_read_back(row['after'])}"
+    return ""
+
+
+def _read_back(text: str) -> str:
+    """The start of what was measured, without the names of the targets."""
+    value = json.loads(text, parse_float=lambda digits: float(f"{float(digits):.3g}"))
+    value = next(iter(value.values()), None) if isinstance(value, dict) else value
+    return shortened(json.dumps(value, ensure_ascii=False).replace("-", "−"), 30)
+
+
+def exclusions(run: RunFolder) -> Table:
+    """Counted by their reason, the commonest first."""
+    keys = ["condition", "policy", "status", "reason"]
+    rows = grouped(with_status(run.episodes, *STATUS_WORDS), keys)
+    rows.sort(key=lambda row: (row["status"] != "error", -row["episodes"]))
+    return Table("exclusions", [count_column("Episodes", "episodes"), *_cause_columns()], rows)
+
+
+def excluded_episodes(run: RunFolder) -> Table:
+    keys = ["episode", "policy", "task", "condition", "seed", "status", "reason"]
+    rows = with_status(run.episodes, *STATUS_WORDS).select(keys).to_pylist()
+    columns = [column("Episode", "episode", lambda id: str(id[:12])), *_cause_columns()]
+    return Table("excluded_episodes", columns, rows)
+
+
+def _cause_columns() -> list[Column]:
+    return [
+        column("Condition", "condition"),
+        column("Policy", "policy"),
+        column("Status", "status", STATUS_WORDS.__getitem__),
+        column("Reason", "reason", kind="prose"),
+    ]

@@ -1,0 +1,86 @@
+"""The report's first screen: what can't be trusted, the gravest first."""
+
+from collections.abc import Iterator
+
+import pyarrow.compute as pc
+from markupsafe import Markup, escape
+
+from jostle.analysis.inference.estimate import rate_interval
+from jostle.errors import counted
+from jostle.report.audit import never_read
+from jostle.report.comparisons import depends_on_exclusions, place_name
+from jostle.report.findings import joined, name
+from jostle.report.labels import Record, shortened
+from jostle.report.run_folder import RunFolder, grouped, with_status
+from jostle.report.table import Table
+
+FEW_EPISODES = 30
+
+
+def caveats(run: RunFolder, exposure: Table, by_condition: Table) -> Iterator[Markup]:
+    if len(run.policies) > 1:
+        yield from (escape(f"No verdict. {refusal}") for refusal in run.compare["refusals"])
+    yield from _left_out(run)
+    if empty := run.audit["conditions_without_a_valid_episode"]:
+        conditions = dict.fromkeys(entry["condition"] for entry in empty)
+        yield Markup("No episode of {} is valid.").format(joined(map(name, conditions)))
+    rows = run.compare["comparisons"] + run.compare["drops"]
+    if shaky := dict.fromkeys(place_name(row) for row in rows if depends_on_exclusions(row)):
+        yield Markup("The finding for {} changes if the excluded episodes are counted.").format(
+            joined(map(name, shaky))
+        )
+    if any(entry["parted_at"] is not None for entry in run.gallery.values()):
+        yield Markup("A replay parted from its episode, so the simulator may not be repeatable.")
+    yield from _unread(exposure)
+    yield from _few_episodes(by_condition)
+    yield from map(escape, run.compare["notes"])
+
+
+def _left_out(run: RunFolder) -> Iterator[Markup]:
+    errors = with_status(run.pooled, "error")
+    if len(errors):
+        commonest = max(grouped(errors, ["reason"]), key=_size)["reason"] or "unknown"
+        policies = sorted(grouped(errors, ["policy"]), key=_size, reverse=True)
+        yield Markup("{} ended in an error ({}), most often: <q>{}</q>").format(
+            counted(len(errors), "episode"),
+            joined(
+                Markup("{:,} of {}").format(_size(row), name(row["policy"])) for row in policies
+            ),
+            shortened(commonest, 160),
+        )
+    for status, sentence in (
+        ("never_fired", "In {}, a perturbation never fired. {} left out of {}."),
+        ("no_effect", "In {}, a perturbation changed nothing. {} left out of {}."),
+    ):
+        if len(episodes := with_status(run.episodes, status)):
+            conditions = sorted(grouped(episodes, ["condition"]), key=_size, reverse=True)
+            count = pc.sum(pc.equal(run.pooled["status"], status)).as_py()
+            yield Markup(sentence).format(
+                counted(count, "episode"),
+                "It is" if count == 1 else "They are",
+                joined((name(row["condition"]) for row in conditions), most=2),
+            )
+
+
+def _size(group: Record) -> int:
+    return int(group["episodes"])
+
+
+def _unread(exposure: Table) -> Iterator[Markup]:
+    unread: dict[str, dict[str, None]] = {}
+    for row in filter(never_read, exposure.rows):
+        unread.setdefault(row["policy"], {})[row["target"]] = None
+    for policy, targets in unread.items():
+        yield Markup("{} never read {}, so perturbing that says nothing about it.").format(
+            name(policy), joined(map(name, targets))
+        )
+
+
+def _few_episodes(by_condition: Table) -> Iterator[Markup]:
+    fewest = min(map(_size, by_condition.rows), default=FEW_EPISODES)
+    if fewest < FEW_EPISODES:
+        low, high = rate_interval(fewest / 2, fewest)
+        yield escape(
+            f"Some conditions have only {counted(fewest, 'valid episode')} of a policy, where a "
+            f"success of 50% could be {low:.0%} to {high:.0%}. More seeds would narrow that."
+        )

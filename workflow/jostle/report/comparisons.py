@@ -1,0 +1,105 @@
+"""The rows of compare.json as tables, with the scale that the page draws their intervals on."""
+
+import math
+from dataclasses import dataclass
+
+from jostle.analysis.phrases import left_out, p_value, points, span
+from jostle.report.labels import Record, telling_rows
+from jostle.report.table import NOTHING, Column, Table, column, count_column, ends, rate_column
+
+MOST_ROWS = 32
+"""In the plot. The full table is folded away beneath it."""
+
+
+@dataclass(frozen=True)
+class Forest:
+    table: Table
+    plotted: list[Record]
+    ticks: list[int]
+    """In points, from one end of the scale to the other."""
+
+    def place(self, difference: float) -> float:
+        """In percent of the plot's width."""
+        low, high = self.ticks[0], self.ticks[-1]
+        return round(100 * (100 * difference - low) / (high - low), 2)
+
+
+def comparisons(document: Record) -> Forest:
+    return _forest("comparisons", document["comparisons"], "Baseline", {}, document["margin"] or 0)
+
+
+def drops(document: Record) -> Forest:
+    return _forest("drops", document["drops"], "Clean", _AGAINST_CLEAN, 0)
+
+
+_AGAINST_CLEAN = {"worse": "drop", "better": "gain"}
+
+
+def _forest(
+    name: str, rows: list[Record], reference: str, words: dict[str, str], margin: float
+) -> Forest:
+    def finding(row: Record) -> str:
+        word = _finding(row)
+        return words.get(word, word)
+
+    def flat(row: Record) -> Record:
+        keys = ("policy", "task", "condition", "pairs", "units", "baseline_rate", "rate")
+        return {
+            **{key: row[key] for key in (*keys, "difference")},
+            **ends(row["interval"]),
+            **{key: row[key] for key in ("p", "p_adjusted", "verdict")},
+            "finding": finding(row),
+            **row["excluded"],
+        }
+
+    columns = [
+        column("Policy", "policy"),
+        Column("Where", place_name),
+        count_column("Pairs", "pairs"),
+        rate_column(reference, "baseline_rate"),
+        rate_column("Success", "rate"),
+        column("Points", "difference", points, "number"),
+        Column("95% interval", interval_text, "number"),
+        column("Adjusted p", "p_adjusted", p_value, "number"),
+        column("Finding", "finding"),
+        Column("Pairs left out", lambda row: _lost(row) or NOTHING),
+    ]
+    plotted = list(map(flat, telling_rows(rows, MOST_ROWS)[0]))
+    reach = [100 * row[end] for row in plotted for end in ("low", "high") if row[end] is not None]
+    ticks = _ticks(min([-100 * margin, -1, *reach]), max([1, *reach]))
+    return Forest(Table(name, columns, list(map(flat, rows))), plotted, ticks)
+
+
+def _finding(row: Record) -> str:
+    if row["interval"] is None:
+        return "no valid pair"
+    if row["verdict"] != "undecided":
+        return "worse" if row["verdict"] == "regression" else "better"
+    if depends_on_exclusions(row):
+        return "depends on exclusions"
+    return "too few units" if row["too_few"] else "undecided"
+
+
+def depends_on_exclusions(row: Record) -> bool:
+    """The valid episodes say one thing, and all of them another."""
+    other = row["nothing_left_out"]
+    if row["verdict"] != "undecided" or other is None or row["interval"] is None:
+        return False
+    return bool(other["verdict"] != "undecided" or row["p_adjusted"] <= 0.05)
+
+
+def place_name(row: Record) -> str:
+    return str(row["task"] or row["condition"] or "overall")
+
+
+def interval_text(row: Record) -> str:
+    return NOTHING if row["low"] is None else span([row["low"], row["high"]])
+
+
+def _lost(row: Record) -> str:
+    return left_out({key: row[key] for key in ("error", "never_fired", "no_effect", "unpaired")})
+
+
+def _ticks(low: float, high: float) -> list[int]:
+    step = next(step for step in (1, 2, 5, 10, 20, 25, 50) if high - low <= 5 * step)
+    return list(range(step * math.floor(low / step), step * math.ceil(high / step) + 1, step))

@@ -1,0 +1,40 @@
+"""Every episode, packed for the page's script: about ten bytes each."""
+
+import gzip
+import json
+from base64 import b64encode
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from jostle.report.labels import Record
+
+ID_LENGTH = 12
+MOST_LISTED = 500_000
+MOST_VALUES = 20_000
+"""Distinct params or drawn values. Those barely compress, so a study with more lists none."""
+
+
+def packed_episodes(episodes: pa.Table) -> str:
+    """Gzipped JSON in base64. Each column of text is its distinct names, and a code for each row."""
+    valid = pc.equal(episodes["status"], "ok")
+    verdicts = pc.if_else(pc.fill_null(episodes["success"], False), "success", "failure")
+    episodes = episodes.append_column("outcome", pc.if_else(valid, verdicts, episodes["status"]))
+    if len(episodes) > MOST_LISTED:  # By name, successes come last.
+        episodes = episodes.sort_by("outcome").slice(0, MOST_LISTED)
+    content = {
+        "ids": "".join(pc.utf8_slice_codeunits(episodes["episode"], 0, ID_LENGTH).to_pylist()),
+        "idLength": ID_LENGTH,
+        **{name: episodes[name].to_pylist() for name in ("seed", "steps")},
+        **{n: _coded(episodes[n]) for n in ("policy", "task", "condition", "outcome", "reason")},
+    }
+    for name in ("params", "variations"):
+        if pc.count_distinct(episodes[name]).as_py() <= MOST_VALUES:
+            content[name] = _coded(episodes[name])
+    text = json.dumps(content, separators=(",", ":"))
+    return b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
+
+
+def _coded(column: pa.ChunkedArray) -> Record:
+    encoded = column.fill_null("").combine_chunks().dictionary_encode()
+    return {"names": encoded.dictionary.to_pylist(), "codes": encoded.indices.to_numpy().tolist()}

@@ -1,0 +1,67 @@
+"""The report's figures: each is saved as a PDF, and the page embeds those that it shows."""
+
+import io
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from jostle.report.labels import Record
+from jostle.report.run_folder import RunFolder
+
+MOST_SWEEPS = 12
+MOST_FITS = 6
+_MEDIA_TYPES = {".png": "image/png", ".jpg": "image/jpeg", ".mp4": "video/mp4"}
+
+
+def embedded(path: Path) -> str:
+    return _data_url(_MEDIA_TYPES[path.suffix], path.read_bytes())
+
+
+def _data_url(media_type: str, content: bytes) -> str:
+    return f"data:{media_type};base64,{b64encode(content).decode()}"
+
+
+def save_forests(run: RunFolder) -> None:
+    """The page draws its own, which fit any screen."""
+    for name in ("comparisons", "drops"):
+        if run.compare[name]:
+            # Imported here, since a study with nothing to draw needn't wait for matplotlib.
+            from jostle.report.forest_figure import draw_forest
+            from jostle.report.style import save_figure
+
+            only = run.compare | {"comparisons": [], "drops": []} | {name: run.compare[name]}
+            save_figure(draw_forest(only), run.path / "figures" / f"{name}.pdf")
+
+
+def sweep_figures(run: RunFolder) -> Iterator[Record]:
+    if not run.curves["curves"]:
+        return
+    from jostle.report.curve_figure import draw_each_sweep
+    from jostle.report.style import figure_style, save_figure
+
+    for number, (title, figure) in enumerate(islice(draw_each_sweep(run.curves), MOST_SWEEPS), 1):
+        stem = "-".join(["curve", str(number), *re.findall(r"[A-Za-z0-9]+", title[:40])])
+        save_figure(figure, run.path / "figures" / f"{stem}.pdf")
+        figure.set_layout_engine("none")  # Laying it out again would double the time.
+        with figure_style(), io.BytesIO() as svg:
+            figure.savefig(svg, format="svg", metadata={"Date": None})
+            source = _data_url("image/svg+xml", svg.getvalue())
+        yield {"title": title, "source": source, "pdf": f"figures/{stem}.pdf"}
+
+
+def sensitivity_figures(run: RunFolder) -> Iterator[Record]:
+    """The fits whose factors matter most."""
+
+    def weight(fit: Record) -> float:
+        return float(sum(f["importance"] for f in fit["document"]["factors"] if f["matters"]))
+
+    fitted = [fit for fit in run.fits if fit["document"]]
+    for fit in sorted(fitted, key=weight, reverse=True)[:MOST_FITS]:
+        figure = Path("sensitivity", fit["figure"])
+        yield {
+            "summary": fit["document"]["summary"],
+            "source": embedded(run.path / figure),
+            "pdf": figure.with_suffix(".pdf").as_posix(),
+        }

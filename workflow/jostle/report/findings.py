@@ -1,0 +1,178 @@
+"""The report's first screen: what was found, in plain words."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from markupsafe import Markup, escape
+
+from jostle.analysis.phrases import listed, points, span
+from jostle.errors import counted
+from jostle.report.comparisons import place_name
+from jostle.report.labels import Record, shortened
+from jostle.report.result_tables import titled_curves
+from jostle.report.run_folder import RunFolder
+
+MOST_LINES = 4
+
+
+def name(text: str) -> Markup:
+    """A user's name for something, set off from our own words."""
+    return Markup("<b>{}</b>").format(shortened(text, 60))
+
+
+def joined(parts: Iterable[str], most: int = 3) -> Markup:
+    return Markup(listed([escape(part) for part in parts], most))
+
+
+def headline(run: RunFolder) -> Markup:
+    document = run.compare
+    if len(run.policies) == 1:
+        return _headline_of_one(run)
+    baseline = name(document["baseline"])
+    if document["verdict"] == "regression" and document["exit_code"] != 0:
+        return _against(document, "regression", "worse")
+    if document["refusals"]:
+        return Markup("These episodes allow no verdict.")
+    if document["margin"] is not None:
+        size = f"{100 * document['margin']:g}"
+        if document["exit_code"] == 0:
+            return Markup("No policy is more than {} points worse than {}.").format(size, baseline)
+        return Markup("Not every policy is shown to be within {} points of {}.").format(
+            size, baseline
+        )
+    if document["verdict"] == "improvement":
+        return _against(document, "improvement", "better")
+    others = [name(policy) for policy in run.policies if policy != document["baseline"]]
+    return Markup("These episodes can’t yet tell {} from {}.").format(joined(others), baseline)
+
+
+def _against(document: Record, verdict: str, word: str) -> Markup:
+    rows = [row for row in document["comparisons"] if row["verdict"] == verdict]
+    overall = [row["policy"] for row in rows if _is_pooled(row)]
+    policies = overall or list(dict.fromkeys(row["policy"] for row in rows))
+    return Markup("{} {} {} than {}{}.").format(
+        joined(map(name, policies)),
+        "is" if len(policies) == 1 else "are",
+        word,
+        name(document["baseline"]),
+        "" if overall else " in places",
+    )
+
+
+def _headline_of_one(run: RunFolder) -> Markup:
+    (policy,) = run.compare["policies"]
+    who = name(policy["policy"])
+    if drops := _decided(run.compare["drops"], "regression"):
+        return Markup("{} is hurt by {} of {}.").format(
+            who, f"{len(drops):,}", counted(len(run.compare["drops"]), "condition")
+        )
+    if policy["episodes"]:
+        return Markup("{} succeeds in {} of {}.").format(
+            who, f"{policy['successes']:,}", counted(policy["episodes"], "valid episode")
+        )
+    has_curves = bool(run.curves["curves"])
+    return Markup("Where {} breaks." if has_curves else "{} has no valid episode.").format(who)
+
+
+def who_is_worse(run: RunFolder) -> Iterator[Markup]:
+    by_policy = defaultdict(list)
+    for row in run.compare["comparisons"]:
+        by_policy[row["policy"]].append(row)
+    wholes = [row for rows in by_policy.values() for row in rows if _is_pooled(row)]
+    for whole in sorted(wholes, key=lambda row: row["difference"] or 0):
+        # A study's only task, or only condition, is the pooled row again.
+        parts = [row for row in by_policy[whole["policy"]] if row["pairs"] != whole["pairs"]]
+        line = _overall(whole, run.compare["baseline"])
+        most = 2 if len(wholes) == 1 else 1
+        for verdict, word in (("regression", "worse"), ("improvement", "better")):
+            if rows := _decided(parts, verdict):
+                line += Markup(" It is {} in {}.").format(word, _places(rows, most))
+        yield line
+
+
+def _overall(row: Record, baseline: str) -> Markup:
+    who, reference = name(row["policy"]), name(baseline)
+    if row["interval"] is None:
+        return Markup("{} has no valid pair with {}.").format(who, reference)
+    rates = Markup("{} succeeds in {:.1%} and {} in {:.1%}, over {}").format(
+        who, row["rate"], reference, row["baseline_rate"], counted(row["pairs"], "pair")
+    )
+    if row["verdict"] == "undecided":
+        return rates + f": undecided, as {span(row['interval'])} points is still possible."
+    word = "worse" if row["verdict"] == "regression" else "better"
+    return rates + f": {word} by {100 * abs(row['difference']):.1f} points."
+
+
+def what_hurts(run: RunFolder) -> Iterator[Markup]:
+    for policy in run.policies:
+        rows = [row for row in run.compare["drops"] if row["policy"] == policy]
+        if drops := _decided(rows, "regression"):
+            most = 3 if len(run.policies) == 1 else 1
+            yield Markup("{} falls from its clean rate in {}.").format(
+                name(policy), _places(drops, most)
+            )
+        elif rows:
+            yield Markup("No condition is shown to hurt {}, which doesn’t rule it out.").format(
+                name(policy)
+            )
+
+
+def breaking_points(run: RunFolder) -> Iterator[Markup]:
+    sweeps = defaultdict(list)
+    for title, curve in titled_curves(run):
+        if curve["task"] is None:
+            sweeps[title, curve["axis"]].append(curve)
+    for (title, axis), curves in sorted(
+        sweeps.items(), key=lambda sweep: not any(curve["breaking_point"] for curve in sweep[1])
+    ):
+        levels = [
+            Markup("{:.3g} for {}").format(curve["breaking_point"]["level"], name(curve["policy"]))
+            for curve in curves
+            if curve["breaking_point"]
+        ]
+        line = Markup("{}:").format(name(title))
+        if levels:
+            line += Markup(" success halves at {} {}.").format(axis, joined(levels, most=5))
+        if rest := [name(curve["policy"]) for curve in curves if not curve["breaking_point"]]:
+            opening = "No" if levels else "no"
+            line += Markup(" {} breaking point was found for {}.").format(opening, joined(rest))
+        yield line
+
+
+def drivers(run: RunFolder) -> Iterator[Markup]:
+    """Over a set's tasks, a factor counts by the importance that it has where it matters."""
+    fits = defaultdict(list)
+    for fit in run.fits:
+        if fit["document"]:
+            fits[fit["policy"], fit["condition"] or fit["set"]].append(fit["document"])
+    lines = []
+    for (policy, where), documents in fits.items():
+        flagged = defaultdict(list)
+        for factor in (f for document in documents for f in document["factors"] if f["matters"]):
+            flagged[factor["name"]].append(factor["importance"])
+        ranked = sorted(flagged, key=lambda factor: -sum(flagged[factor]))
+        tasks = f" (in {{}} of {len(documents)} tasks)" if len(documents) > 1 else ""
+        causes = [name(factor) + tasks.format(len(flagged[factor])) for factor in ranked]
+        line = Markup("In {}, whether {} succeeds depends on {}.").format(
+            name(where), name(policy), joined(causes) if causes else "no factor that stands out"
+        )
+        lines.append((sum(map(sum, flagged.values())) / len(documents), line))
+    return (line for _, line in sorted(lines, key=lambda each: -each[0]))
+
+
+def _is_pooled(row: Record) -> bool:
+    return not (row["task"] or row["condition"])
+
+
+def _decided(rows: list[Record], verdict: str) -> list[Record]:
+    """The largest difference first."""
+    decided = [row for row in rows if row["verdict"] == verdict]
+    return sorted(decided, key=lambda row: -abs(row["difference"]))
+
+
+def _places(rows: list[Record], most: int) -> Markup:
+    places = [
+        Markup("{} ({} points)").format(name(place_name(row)), points(row["difference"]))
+        for row in rows
+    ]
+    return joined(places, most)

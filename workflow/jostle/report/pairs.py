@@ -1,0 +1,49 @@
+"""The gallery's choice: starts that a policy solved when clean, and failed when perturbed."""
+
+from collections import Counter
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from jostle.report.labels import Record
+from jostle.report.run_folder import distinct, grouped, with_status
+
+MOST_PAIRS = 4
+COLUMNS = [
+    *("episode", "scenario", "base", "scene", "task", "set", "condition", "policy", "seed"),
+    *("status", "success", "steps"),
+]
+_START = ["policy", "base", "seed"]
+
+
+def worst_pairs(episodes: pa.Table) -> list[Record]:
+    """A pair for each of the conditions that hurt most, spread over the sets and the policies."""
+    pairs = _pairs(with_status(episodes.select(COLUMNS), "ok"))
+    keys = ["policy", "condition", "set"]
+    groups = grouped(pairs, keys, broken=("broken", "sum"), mended=("mended", "sum"))
+    groups = [group for group in groups if group["broken"] > group["mended"]]
+    # Shrunk, or a search's one failure at a level would outrank nineteen in twenty.
+    groups.sort(key=lambda group: (group["mended"] - group["broken"]) / (group["episodes"] + 2))
+    chosen = []
+    shown: Counter[tuple[str, str]] = Counter()
+    while groups and len(chosen) < MOST_PAIRS:
+        group = min(groups, key=lambda g: (shown["set", g["set"]], shown["policy", g["policy"]]))
+        groups.remove(group)
+        shown.update([("set", group["set"]), ("policy", group["policy"])])
+        same = [pc.field(key) == group[key] for key in ("policy", "condition")]
+        (example,) = pairs.filter(pc.field("broken") & same[0] & same[1]).slice(0, 1).to_pylist()
+        chosen.append(example | {"broken": group["broken"], "pairs": group["episodes"]})
+    return chosen
+
+
+def _pairs(valid: pa.Table) -> pa.Table:
+    is_clean = pc.equal(valid["scenario"], valid["base"])
+    clean = distinct(valid.filter(is_clean), *_START).select(
+        [*_START, "episode", "success", "steps"]
+    )
+    clean = clean.rename_columns([*_START, "clean_episode", "clean_success", "clean_steps"])
+    pairs = valid.filter(pc.invert(is_clean)).join(clean, _START, join_type="inner")
+    pairs = pairs.sort_by([(key, "ascending") for key in ("seed", "base", "condition", "policy")])
+    was, now = pairs["clean_success"], pairs["success"]
+    pairs = pairs.append_column("broken", pc.and_not(was, now))
+    return pairs.append_column("mended", pc.and_not(now, was))

@@ -1,0 +1,134 @@
+"""Success, curves, the robustness table and sensitivity, as tables."""
+
+from collections.abc import Iterator
+
+import pyarrow.compute as pc
+
+from jostle.analysis.phrases import p_value
+from jostle.report.labels import Record, breaking_point_text, curve_titles
+from jostle.report.run_folder import RunFolder, grouped, with_status
+from jostle.report.table import NOTHING, Column, Table, column, count_column, ends, rate_column
+
+
+def success(run: RunFolder, by: str) -> Table:
+    """Of the valid episodes, by `task` or `condition`. A search chose its levels, so it's out."""
+    episodes = run.pooled if by == "task" else run.episodes
+    valid = with_status(episodes.filter(pc.invert(episodes["searched"])), "ok")
+    rows = grouped(valid, [by, "policy"], successes=("success", "sum"), rate=("success", "mean"))
+    columns = [
+        column(by.capitalize(), by),
+        column("Policy", "policy"),
+        count_column("Episodes", "episodes"),
+        count_column("Successes", "successes"),
+        rate_column("Success", "rate"),
+    ]
+    return Table(f"success_by_{by}", columns, rows)
+
+
+def titled_curves(run: RunFolder) -> list[tuple[str, Record]]:
+    """Those over all their tasks come first."""
+    whole = [curve for curve in run.curves["curves"] if curve["task"] is None]
+    titles = dict(zip(map(_sweep, whole), curve_titles(whole), strict=True))
+    curves = sorted(run.curves["curves"], key=lambda curve: curve["task"] is not None)
+    return [(titles.get(_sweep(curve), ", ".join(curve["sets"])), curve) for curve in curves]
+
+
+def _sweep(curve: Record) -> str:
+    return repr([curve[key] for key in ("sets", "perturbation", "axis", "fixed")])
+
+
+def breaking_points(run: RunFolder) -> Table:
+    rows = []
+    for title, curve in titled_curves(run):
+        found = curve["breaking_point"] or {"level": None, "interval": curve["bound"]}
+        clean = [point["rate"] for point in curve["points"] if point["level"] is None]
+        rows.append(
+            {"sweep": title}
+            | {key: curve[key] for key in ("policy", "task", "axis")}
+            | {"clean_rate": next(iter(clean), None), "level": found["level"]}
+            | ends(found["interval"])
+            | {"breaking_point": breaking_point_text(curve)}
+            | {"remarks": " ".join(filter(None, [curve["reason"], *curve["notes"]])) or None}
+        )
+    columns = [
+        *_curve_columns(rows),
+        column("Level", "axis", kind="minor"),
+        rate_column("Clean", "clean_rate", "minor"),
+        column("Breaking point (95% interval)", "breaking_point"),
+        Column("Remarks", lambda row: row["remarks"] or "", "prose"),
+    ]
+    return Table("breaking_points", columns, rows)
+
+
+def curve_points(run: RunFolder) -> Table:
+    rows = [
+        {"sweep": title}
+        | {key: curve[key] for key in ("policy", "task", "axis")}
+        | {key: point[key] for key in ("level", "episodes", "successes", "excluded", "rate")}
+        | ends(point["interval"])
+        for title, curve in titled_curves(run)
+        for point in curve["points"]
+    ]
+    columns = [
+        *_curve_columns(rows),
+        Column("Level", lambda row: "clean" if row["level"] is None else f"{row['level']:g}"),
+        count_column("Episodes", "episodes"),
+        count_column("Left out", "excluded"),
+        rate_column("Success", "rate"),
+        Column("95% interval", _rate_interval, "number"),
+    ]
+    return Table("curve_points", columns, rows)
+
+
+def _curve_columns(rows: list[Record]) -> Iterator[Column]:
+    yield column("Sweep", "sweep")
+    yield column("Policy", "policy")
+    if any(row["task"] for row in rows):
+        yield Column("Task", lambda row: row["task"] or "all")
+
+
+def _rate_interval(row: Record) -> str:
+    return NOTHING if row["low"] is None else f"{row['low']:.1%} to {row['high']:.1%}"
+
+
+def robustness(run: RunFolder) -> Table:
+    """In the shape of the paper's table: a row for each policy, and a column for each branch."""
+    suites = run.robustness["tables"] if run.robustness else []
+    lines = [(suite["set"], line) for suite in suites for line in suite["rows"]]
+    names = list(dict.fromkeys(n for _, line in lines for n, cell in line["cells"].items() if cell))
+    rows = []
+    for suite, line in lines:
+        row = {"set": suite, "policy": line["policy"]}
+        for name in names:
+            cell = line["cells"][name] or {}
+            row |= {name: cell.get("rate"), **ends(cell.get("interval"), f"{name}_")}
+            row[f"{name}_drop"] = (cell.get("drop") or {}).get("difference")
+        rows.append(row)
+    columns = [column("Set", "set")] if len(suites) > 1 else []
+    columns += [column("Policy", "policy")]
+    columns += [column(name, name, lambda rate: f"{100 * rate:.1f}", "number") for name in names]
+    return Table("robustness", columns, rows)
+
+
+def factors(run: RunFolder) -> Table:
+    """The most important first, since a large study shows only the top."""
+    rows = [
+        {key: fit[key] for key in ("policy", "set", "task", "condition")}
+        | {"factor": factor["name"], "episodes": fit["document"]["episodes"]}
+        | {key: factor[key] for key in ("importance", "p_adjusted", "matters")}
+        for fit in run.fits
+        if fit["document"]
+        for factor in fit["document"]["factors"]
+    ]
+    rows.sort(key=lambda row: (not row["matters"], -row["importance"]))
+    columns = [
+        column("Factor", "factor"),
+        column("Policy", "policy"),
+        Column("Set", lambda row: str(row["condition"] or row["set"])),
+        column("Task", "task", kind="minor"),
+        count_column("Episodes", "episodes", "minor"),
+        column("Importance", "importance", "{:.2f}".format, "number"),
+        column("Adjusted p", "p_adjusted", p_value, "number minor"),
+        Column("Finding", lambda row: "matters" if row["matters"] else "no clear effect"),
+    ]
+    return Table("sensitivity", columns, rows)

@@ -1,0 +1,83 @@
+"""What a run's folder holds, read once for the whole report."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from jostle.files import read_json
+from jostle.report.labels import Record
+
+_COLUMNS = [
+    *("episode", "scenario", "base", "scene", "task", "set", "condition", "policy", "seed"),
+    *("status", "reason", "success", "steps", "params", "variations", "searched"),
+]
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.plan: Record = read_json(path / "plan.json")
+        self.compare: Record = read_json(path / "compare.json")
+        self.curves: Record = read_json(path / "curves.json")
+        self.audit: Record = read_json(path / "audit.json")
+        self.policies: list[str] = [each["policy"] for each in self.compare["policies"]]
+
+    @cached_property
+    def episodes(self) -> pa.Table:
+        """A row for each episode, policy and condition: sets list the clean episodes they share."""
+        table = pq.read_table(self.path / "episodes.parquet", columns=_COLUMNS)
+        return distinct(table, "episode", "policy", "condition")
+
+    @cached_property
+    def pooled(self) -> pa.Table:
+        """A row for each episode and policy."""
+        return distinct(self.episodes, "episode", "policy")
+
+    @cached_property
+    def receipts(self) -> pa.Table:
+        return pq.read_table(self.path / "receipts.parquet")
+
+    @cached_property
+    def robustness(self) -> Record | None:
+        path = self.path / "robustness.json"
+        return read_json(path) if path.exists() else None
+
+    @cached_property
+    def fits(self) -> list[Record]:
+        """The entries of the sensitivity index. One that was fitted has its `document` read."""
+        folder = self.path / "sensitivity"
+        return [
+            fit | {"document": fit["document"] and read_json(folder / fit["document"])}
+            for fit in read_json(folder / "index.json")["fits"]
+        ]
+
+    @cached_property
+    def gallery(self) -> dict[str, Record]:
+        """What came of replaying each pair, by its perturbed episode."""
+        files = sorted((self.path / "gallery").glob("[!.]*.json"))
+        return {entry["episode"]: entry for path in files for entry in read_json(path)["pairs"]}
+
+
+def distinct(table: pa.Table, *keys: str) -> pa.Table:
+    """The first row for each combination of the keys, in the table's order."""
+    places = table.select(keys).append_column("place", pa.array(np.arange(len(table))))
+    firsts = places.group_by(keys, use_threads=False).aggregate([("place", "min")])["place_min"]
+    return table if len(firsts) == len(table) else table.take(np.sort(firsts.to_numpy()))
+
+
+def grouped(table: pa.Table, keys: list[str], **results: tuple[str, str]) -> list[Record]:
+    """A record for each group, in order of appearance. A result is a column and its aggregation."""
+    table = table.append_column("place", pa.array(np.arange(len(table))))
+    results = {"episodes": ("place", "count"), **results}
+    wanted = list(dict.fromkeys([("place", "min"), *results.values()]))
+    groups = table.group_by(keys, use_threads=False).aggregate(wanted).sort_by("place_min")
+    columns = {name: groups["_".join(source)] for name, source in results.items()}
+    return list(pa.table({key: groups[key] for key in keys} | columns).to_pylist())
+
+
+def with_status(table: pa.Table, *statuses: str) -> pa.Table:
+    return table.filter(pc.is_in(table["status"], pa.array(statuses)))

@@ -1,0 +1,89 @@
+"""A table of the report, which is also saved as CSV and as LaTeX."""
+
+import csv
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jostle.files import replacing
+from jostle.report.labels import Record
+
+NOTHING = "–"
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_LATEX = str.maketrans(
+    {letter: "\\" + letter for letter in "&%$#_{}"}
+    | {letter: "{" + letter + "}" for letter in "[]*-"}  # Not a row's option, nor a dash.
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"−": "$-$", "–": "--", "×": r"$\times$", "→": r"$\to$", "…": r"\ldots{}"}
+    | dict.fromkeys(map(chr, range(32)), " ")
+)
+
+
+class Column(NamedTuple):
+    heading: str
+    text: Callable[[Record], str]
+    kind: str = ""
+    """CSS classes: `number`, `code`, `prose`, and `minor` for one that a narrow screen drops."""
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """Of its files."""
+    columns: Sequence[Column]
+    """How the page and LaTeX word a row."""
+    rows: Sequence[Record]
+    """Flat and unrounded, as the CSV file holds them."""
+
+    def save(self, folder: Path) -> None:
+        with (
+            replacing(folder / f"{self.name}.csv") as draft,
+            draft.open("w", encoding="utf-8", newline="") as file,
+        ):
+            writer = csv.writer(file)
+            writer.writerow(map(_inert, self.rows[0]))
+            writer.writerows(map(_inert, row.values()) for row in self.rows)
+        with replacing(folder / f"{self.name}.tex") as draft:
+            draft.write_text(self._latex(), encoding="utf-8")
+
+    def _latex(self) -> str:
+        def line(cells: list[str]) -> str:
+            return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
+
+        alignment = "".join("r" if "number" in column.kind else "l" for column in self.columns)
+        lines = [
+            r"% Needs \usepackage{booktabs}.",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            line([column.heading for column in self.columns]),
+            r"\midrule",
+            *(line([column.text(row) for column in self.columns]) for row in self.rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+        ]
+        return "\n".join(lines) + "\n"
+
+
+def _inert(value: Any) -> Any:
+    """A spreadsheet runs text that begins like a formula, unless an apostrophe comes first."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+
+def column(heading: str, key: str, word: Callable[[Any], str] = str, kind: str = "") -> Column:
+    return Column(heading, lambda row: NOTHING if row[key] is None else word(row[key]), kind)
+
+
+def count_column(heading: str, key: str, kind: str = "") -> Column:
+    return column(heading, key, "{:,}".format, f"number {kind}")
+
+
+def rate_column(heading: str, key: str, kind: str = "") -> Column:
+    return column(heading, key, "{:.1%}".format, f"number {kind}")
+
+
+def ends(interval: Sequence[float | None] | None, prefix: str = "") -> Record:
+    """An interval as two cells of a row."""
+    low, high = interval or (None, None)
+    return {f"{prefix}low": low, f"{prefix}high": high}
