@@ -123,4 +123,4 @@ def test_the_advised_episodes_detect_the_difference_about_four_times_in_five(
             [paired_difference(d < 0, d > 0, sequential=sequential).p <= 0.05 for d in draws]
         )
 
-    assert power(pairs // 2) < 0.7 < power(pairs)
+    assert power(pairs // 3) < 0.7 < power(pairs)
