@@ -14,7 +14,8 @@ from scipy import optimize, special
 
 from jostle import api
 from jostle.analysis.inference.estimate import Array
-from jostle.analysis.search import ladder, next_rung
+from jostle.analysis.search import next_rung
+from jostle.study.ladder import ladder
 
 CLEAN_EPISODES = 20
 random = np.random.default_rng(0)

@@ -5,8 +5,9 @@ import pytest
 from scipy import optimize, special
 
 from jostle.analysis.inference.breaking_point import _gap_likelihoods, find_breaking_point
-from jostle.analysis.search import ladder, next_rung
+from jostle.analysis.search import next_rung
 from jostle.api import curves
+from jostle.study.ladder import ladder
 from support.results import own_table, played, sweep, table
 
 

@@ -27,7 +27,7 @@ def study(tmp_path):
 
 def test_names_order_and_spelling_change_nothing(study):
     before = ids(study)
-    a, b = study.config["policies"].values()
+    b = study.config["policies"]["b"]
     study.config |= {
         "scenes": {"walk": {"success_at": "first", **REACH, "resources": {"mem_mb": 9}}},
         "policies": {"y": b | {"workers": 1}, "x": walker("a", gain=1.0) | {"on_error": "retry"}},

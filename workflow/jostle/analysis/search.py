@@ -4,18 +4,12 @@ A Bayesian rule in the manner of QUEST+. Its curves only place episodes: the est
 read comes from `curves`, which assumes no shape.
 """
 
-import math
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
 
 import numpy as np
 
 from jostle.analysis.inference.estimate import Array
-
-RUNGS = 33
-GEOMETRIC_FROM = 50
-"""Ends that are this many times apart get rungs in equal ratios instead of equal steps."""
 
 # The candidate curves, on a ladder that runs from 0 to 1. Floors are shares of the top.
 _CROSSINGS = (np.arange(-3, 35) + 0.5) / 32
@@ -25,21 +19,6 @@ _FLOORS = (0.02, 0.25)
 
 _CONFIRM_FROM, _CONFIRM_EVERY = 12, 3
 _CLEAR_EVIDENCE = 3.0  # a log-likelihood ratio
-
-
-def ladder(mild: float, severe: float, whole: bool = False) -> list[float]:
-    """The levels that a search chooses among, from mild to severe; whole numbers if `whole`."""
-    low, high = sorted((mild, severe))
-    geometric = low > 0 and high / low >= GEOMETRIC_FROM
-    levels = (np.geomspace if geometric else np.linspace)(mild, severe, RUNGS).tolist()
-    if whole or low == high:
-        return list(dict.fromkeys(round(level) if whole else level for level in levels))
-    # Short numbers name conditions well, and are the same on every machine.
-    inner = [
-        round(level, 1 - math.floor(math.log10(abs(level - before)))) + 0.0
-        for before, level in pairwise(levels[:-1])
-    ]
-    return [mild, *inner, severe]
 
 
 def next_rung(rungs: int, outcomes: Sequence[tuple[int, bool]]) -> int:

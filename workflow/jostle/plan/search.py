@@ -45,5 +45,6 @@ def _search(
         yield episode
         if episode.id not in stored:
             return
-        if stored[episode.id].status == "ok":
+        # One that its perturbation missed isn't on the curve, but it does say to go harsher.
+        if stored[episode.id].status != "error":
             outcomes.append((rung, bool(stored[episode.id].success)))

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from jostle.analysis.search import ladder
 from jostle.effects.arguments import Argument, Number, Vector, is_number
 from jostle.errors import JostleError, options
 from jostle.hashing import canonical_json
 from jostle.study.generators import rounded, spaced
+from jostle.study.ladder import ladder
 
 FORMS = ("sweep", "uniform", "choice", "search")
 MOST_LEVELS = 10_000
