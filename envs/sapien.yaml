@@ -11,4 +11,4 @@ dependencies:
       - numpy==1.26.4
       - opencv-python==4.11.0.86
       - sapien==3.0.3
-      - websockets>=13
+      - websockets>=15

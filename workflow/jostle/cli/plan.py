@@ -7,6 +7,7 @@ import argparse
 import os
 from collections import Counter
 
+from jostle.archive.rebuild import archived_plan, as_archived
 from jostle.cli._study import add_study_arguments
 from jostle.errors import counted
 from jostle.plan.explain import earlier_plan, reasons
@@ -31,10 +32,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    study, results, use_conda = read_study(arguments.configfile), Results(), bool(arguments.sdm)
+    results, use_conda = Results(), bool(arguments.sdm)
+    if archived := archived_plan(results, arguments.configfile, {}):
+        draft, store = archived[0], Store(results)
+        print(_totals(as_archived(take_stock(draft, store), draft.plan, store)))
+        return 0
+    study = read_study(arguments.configfile)
     draft = draft_plan(study, results, use_conda)
     plan, tally = draft.plan, take_stock(draft, Store(results))
-    warn(draft.warnings + check_here(study, draft, results, use_conda, tally.tasks))
+    warn(draft.warnings + check_here(study, draft, results, use_conda, tally.tasks, tally.policies))
 
     conditions = Counter(cell.set for cell in plan.cells if cell.search is None)
     for keys in plan.sets:
@@ -44,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"Set '{keys['id']}': {counted(conditions[keys['id']], 'condition')}"
             f"{' and a search' if search else ''} on scene '{keys['scene']}', for {policies}"
         )
-    print(f"\n{counted(tally.to_simulate, 'episode')} to simulate, and {tally.reused:,} to reuse.")
+    print(f"\n{_totals(tally)}")
     why = reasons(plan, tally, earlier_plan(results))
     for reason, count in why.most_common(MOST_REASONS):
         print(f"  {reason}: {counted(count, 'episode')}")
@@ -53,6 +59,10 @@ def run(arguments: argparse.Namespace) -> int:
     if tally.to_simulate:
         print(_estimate(draft, tally, results, max(arguments.cores, 1)))
     return 0
+
+
+def _totals(tally: Tally) -> str:
+    return f"{counted(tally.to_simulate, 'episode')} to simulate, and {tally.reused:,} to reuse."
 
 
 def _estimate(draft: Draft, tally: Tally, results: Results, cores: int) -> str:

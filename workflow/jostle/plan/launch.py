@@ -38,7 +38,19 @@ def scene_request(
     }
 
 
-def policy_request(plan: Plan, setup: Setup) -> dict[str, Any]:
+def policy_request(plan: Plan, setup: Setup, port: int | None = None) -> dict[str, Any]:
+    """`port` is that of the server which the job has started."""
     keys = plan.config["policies"][setup.policy]
-    settings = {field.name: keys[field.name] for field in fields(PolicySettings)}
+    # Half, so that a silent server is told apart from a simulator that hangs.
+    settings = vars(policy_settings(keys, plan.config["episode_timeout_s"] / 2, port))
+    if keys["vla_eval"]:
+        suite = plan.config["scenes"][setup.scene]["options"].get("suite")
+        settings["task"] = {"name": setup.task} | ({"suite": suite} if suite else {})
     return {"settings": settings | {"args": with_task(keys["args"], setup.task)}}
+
+
+def policy_settings(keys: dict[str, Any], timeout_s: float, port: int | None) -> PolicySettings:
+    given = {field.name: keys[field.name] for field in fields(PolicySettings) if field.name in keys}
+    for protocol in ("openpi", "vla_eval") if port else ():
+        given[protocol] = given[protocol] and given[protocol].replace("{port}", str(port))
+    return PolicySettings(**given, timeout_s=timeout_s)

@@ -1,7 +1,7 @@
 """From a study to its plan."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from jostle.plan.expand import Scenarios, SetExpansion
 from jostle.plan.launch import scene_request
 from jostle.plan.plan import Cell, Plan
 from jostle.plan.probes import Probe, trials
+from jostle.plan.servers import DeclaredServer, ServerDemands, declared_servers
 from jostle.plan.setups import Setups, scene_identity
 from jostle.plan.sources import Interpreter, Sources
 from jostle.scenes.wordings import check_wordings
@@ -36,6 +37,7 @@ class Draft:
     plan: Plan
     demands: list[Demands]
     probes: list[Probe]
+    servers: list[ServerDemands]
     faults: list[str]
     warnings: list[str]
 
@@ -51,6 +53,8 @@ def make_plan(study: Study, results: Results, use_conda: bool = False) -> Draft:
         _refuse_too_many(sets)
         cells = [cell for expansion in sets for cell in _cells(expansion, scenarios)]
     faults = [fault for expansion in sets for fault in expansion.faults]
+    servers = declared_servers(study)
+    faults += (fault for server in servers for fault in server.faults())
     config = _resolved_config(study, faults)
     setups = Setups(study, sources, use_conda)
     used = dict.fromkeys((each.keys.scene, task) for each in sets for task in each.tasks)
@@ -61,20 +65,25 @@ def make_plan(study: Study, results: Results, use_conda: bool = False) -> Draft:
         setups=[setup for pair in used for setup in setups.make(*pair, scenarios.users_effects)],
         scenarios=scenarios.by_id,
         cells=cells,
-        versions=_versions(),
+        versions=analysis_versions(),
         study_files=[] if faults else sorted(set(_study_files(study, sources))),
     )
     return Draft(
         plan,
         demands=[expansion.demands() for expansion in sets],
         probes=list(_probes(study, config, sets, setups)),
+        servers=[server.demands() for server in servers],
         faults=faults + setups.faults,
-        warnings=[warning for expansion in sets for warning in expansion.warnings()],
+        warnings=[*_warnings(sets), *_warnings(servers)],
     )
 
 
 def plan_hash(plan: Plan) -> str:
     return content_hash(plan.to_json())
+
+
+def _warnings(sources: Sequence[SetExpansion | DeclaredServer]) -> list[str]:
+    return [warning for source in sources for warning in source.warnings()]
 
 
 def _refuse_too_many(sets: list[SetExpansion]) -> None:
@@ -139,7 +148,7 @@ def _study_files(study: Study, sources: Sources) -> Iterator[str]:
             yield from sources.module(keys.generator, Interpreter(None, study.folder)).files
 
 
-def _versions() -> dict[str, str]:
+def analysis_versions() -> dict[str, str]:
     package = Path(jostle.__file__).parent
     code = {
         path.relative_to(package).as_posix(): file_hash(path)

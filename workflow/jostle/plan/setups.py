@@ -11,7 +11,9 @@ from jostle.errors import JostleError
 from jostle.hashing import content_hash
 from jostle.plan.launch import with_task
 from jostle.plan.plan import Setup
+from jostle.plan.servers import server_identity
 from jostle.plan.sources import CondaEnvironment, Content, Interpreter, Sources
+from jostle.policies import servers
 from jostle.scenes.backends import BACKENDS, find_backend
 from jostle.study.config import PolicyConfig, SceneConfig
 from jostle.study.study import Study
@@ -20,6 +22,7 @@ SCENE_KEYS_OUTSIDE_IDENTITY = {"tasks", "files", "interpreter", "conda", "resour
 POLICY_KEYS_OUTSIDE_IDENTITY = {
     *("openpi", "vla_eval", "serve", "path", "api_key_env", "scenes", "workers", "resources"),
     "files",  # Their names and their content are hashed apart.
+    "preset",  # What it stands for counts instead.
 }
 
 
@@ -36,8 +39,8 @@ def scene_identity(keys: SceneConfig) -> dict[str, Any]:
 
 
 def policy_identity(keys: PolicyConfig) -> dict[str, Any]:
-    protocol = {"protocol": "openpi" if keys.openpi else "vla_eval"} if keys.url else {}
-    return keys.model_dump(exclude=POLICY_KEYS_OUTSIDE_IDENTITY, exclude_defaults=True) | protocol
+    identity = keys.model_dump(exclude=POLICY_KEYS_OUTSIDE_IDENTITY, exclude_defaults=True)
+    return identity | server_identity(keys) if keys.url else identity
 
 
 class Setups:
@@ -99,6 +102,9 @@ class Setups:
         files, source = self.sources.files(with_task(keys.files, task)), Content()
         if keys.python:
             source = self.sources.module(keys.python, self.interpreter(scene), keys.path)
+        elif not isinstance(interpreter := self.interpreter(scene), CondaEnvironment):
+            installed = interpreter.versions(*servers.LIBRARIES)
+            servers.check_libraries(installed, interpreter.command or "python")
         for text in _texts(with_task(keys.args, task)):
             if self._names_an_unhashed_file(text, files | source):
                 raise JostleError(

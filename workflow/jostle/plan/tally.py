@@ -30,6 +30,11 @@ class Tally:
     """The scenes and tasks that have something left to simulate."""
 
     @property
+    def policies(self) -> set[str]:
+        """Those that have something left to simulate."""
+        return {each.setup.policy for each in self.missing} | {s.policy for s in self.searches}
+
+    @property
     def to_simulate(self) -> int:
         return len(self.missing) + sum(search.episodes for search in self.searches)
 

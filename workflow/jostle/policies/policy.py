@@ -30,6 +30,10 @@ class PolicySettings:
     api_key_env: str | None = None
     replan: int | None = None
     on_error: str = "retry"
+    timeout_s: float = 900
+    """How long a server may take over one answer."""
+    task: dict[str, Any] = field(default_factory=dict)
+    """What a vla-eval server is told as an episode starts."""
 
 
 class Policy(ABC):

@@ -8,6 +8,7 @@ from jostle.errors import JostleError
 from jostle.hashing import canonical_json
 from jostle.plan.launch import policy_request, scene_request
 from jostle.plan.plan import Plan, Setup
+from jostle.run.server import Server
 from jostle.run.worker import Worker, WorkerLostError, scene_interpreter
 from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
@@ -26,7 +27,11 @@ class Player:
         in_conda: bool = False,
         log: IO[bytes] | None = None,
         slot: int = 0,
+        server: Server | None = None,
     ) -> None:
+        """Players that share a `server` leave it to the caller to close."""
+        self.server = server or Server(folder, log)
+        self._owns_server = server is None
         self.plan = plan
         self.folder = folder
         self.results = results
@@ -52,20 +57,25 @@ class Player:
             outcome: Row = worker.ask("play", request, self.plan.config["episode_timeout_s"])
         except WorkerLostError as error:
             self._failed_starts = 0 if self.setup is setup else self._failed_starts + 1
-            self.close()
+            self._close_worker()
             if self._failed_starts >= MOST_FAILED_STARTS:
                 raise
             outcome = {"status": "error", "reason": str(error)}
+        except JostleError as error:
+            raise JostleError(self.server.cause_of_death() or str(error)) from error
         return outcome | {"details": self.details}
 
     def _open(self, setup: Setup) -> Worker:
         if self.worker and setup is self.setup:
             return self.worker
         if self.setup and not self._can_switch(self.setup, setup):
-            self.close()
-        began = time.monotonic()
-        worker = self.open_scene(setup)
-        worker.ask("open_policy", policy_request(self.plan, setup))
+            self._close_worker()
+        began, keys = time.monotonic(), self.plan.config["policies"][setup.policy]
+        served = self.server.start(keys, setup.task) if keys["serve"] else None
+        worker = self.open_scene(setup)  # While the server loads its weights.
+        if served:
+            served.wait(self.plan.config["scenes"][setup.scene]["state"])
+        worker.ask("open_policy", policy_request(self.plan, setup, served.port if served else None))
         self._check_files(setup)
         self.setup, self.start_s = setup, time.monotonic() - began
         return worker
@@ -92,6 +102,11 @@ class Player:
                 raise JostleError(f"{name} has changed since the plan was made. Run again.")
 
     def close(self) -> None:
+        self._close_worker()
+        if self._owns_server:
+            self.server.close()
+
+    def _close_worker(self) -> None:
         worker, self.worker, self.setup = self.worker, None, None
         if worker:
             worker.close()

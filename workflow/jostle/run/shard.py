@@ -87,6 +87,7 @@ class Supervisor:
             for player in players:
                 if worker := player.worker:
                     worker.kill()
+                player.server.close()
 
     def _listed(self, resumed: bool) -> Iterator[Pending]:
         (setup,) = self.shard.plan.setups

@@ -10,10 +10,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from jostle.archive.origin import Origin
+from jostle.archive.rebuild import archived_plan, as_archived
 from jostle.errors import JostleError, counted
 from jostle.files import write_json
 from jostle.hashing import content_hash
-from jostle.plan.make import plan_hash
+from jostle.plan.make import Draft, plan_hash
 from jostle.plan.probes import Probe
 from jostle.plan.shards import Cluster, Shard, pack
 from jostle.plan.tally import Tally
@@ -23,7 +25,7 @@ from jostle.stages.progress import ProgressLine
 from jostle.stages.work import Work, works
 from jostle.store.layout import FORMAT, Results
 from jostle.store.lock import lock
-from jostle.store.runs import COMPLETE, is_complete, link_latest, retire_latest
+from jostle.store.runs import COMPLETE, ORIGIN, is_complete, link_latest, retire_latest
 from jostle.store.store import Store
 from jostle.study.study import CONFIG, read_study
 
@@ -52,15 +54,22 @@ class Invocation:
             self._take_over()
         if request.slurm:
             slurm.check_folder(Path.cwd())
-        self.study = read_study(request.config, request.overrides)
-        self.draft = draft_plan(self.study, results, request.use_conda)
+        archived = archived_plan(results, request.config, request.overrides)
+        self.draft, self.origin = archived or self._plan_the_study()
         self.plan = self.draft.plan
         self.store = Store(results)
         self.tally = take_stock(self.draft, self.store)
+        if archived:
+            self.tally = as_archived(self.tally, self.plan, self.store)
         self.run = results.runs / plan_hash(self.plan)
         self.shards: dict[str, Shard] = {}
         """Those that the DAG has asked for."""
         self.progress: ProgressLine | None = None
+
+    def _plan_the_study(self) -> tuple[Draft, Origin]:
+        config, overrides = self.request.config, self.request.overrides
+        draft = draft_plan(read_study(config, overrides), self.results, self.request.use_conda)
+        return draft, Origin.of(draft.plan, config, overrides)
 
     def _take_over(self) -> None:
         self.lock = lock(self.results)
@@ -120,8 +129,8 @@ class Invocation:
     @cached_property
     def worker_caps(self) -> dict[str, int]:
         """A resource for each policy with `workers`, which its jobs take from."""
-        policies = self.study.config.policies.items()
-        return {_cap(name): keys.workers for name, keys in policies if keys.workers}
+        policies = self.plan.config["policies"].items()
+        return {_cap(name): keys["workers"] for name, keys in policies if keys["workers"]}
 
     def job(self, name: str) -> dict[str, Any]:
         """What Snakemake must give a probe or a shard."""
@@ -132,7 +141,7 @@ class Invocation:
         else:
             scene = self.plan.config["scenes"][self.probe_jobs[name][0].scene]
             resources = scene["resources"]
-        conda = scene["conda"] and str((self.study.folder / scene["conda"]).resolve())
+        conda = scene["conda"] and str((self.origin.folder / scene["conda"]).resolve())
         return {"conda": conda, "resources": resources}
 
     def start(self) -> None:
@@ -141,6 +150,7 @@ class Invocation:
         if self.tally.to_simulate:
             (self.run / COMPLETE).unlink(missing_ok=True)
             warn(self.draft.warnings)
+        write_json(self.run / ORIGIN, self.origin.to_json())
         self._write_work()
         total = sum(shard.count for shard in self.shards.values())
         print(
@@ -167,15 +177,23 @@ class Invocation:
             write(work.order(name), {"scene": scene, "probes": list(map(vars, probes))})
         known = [(probe, probe.cached(self.results)) for probe in self.probes]
         probed = [(probe.scene, probe.task, vars(found)) for probe, found in known if found]
-        write(work.checks, {"demands": list(map(vars, self.draft.demands)), "probed": probed})
+        write(
+            work.checks,
+            {
+                "demands": list(map(vars, self.draft.demands)),
+                "probed": probed,
+                "servers": list(map(vars, self.draft.servers)),
+                "policies": [shard.plan.setups[0].policy for shard in self.shards.values()],
+            },
+        )
         jobs = [*self.shards, *self.probe_jobs]
         write(
             work.settings_file,
             {
-                "folder": str(self.study.folder),
+                "folder": str(self.origin.folder),
                 "in_conda": self.request.use_conda,
                 "on_slurm": bool(self.request.slurm),
-                "timeout_s": self.study.config.episode_timeout_s,
+                "timeout_s": self.plan.config["episode_timeout_s"],
                 "jobs": {name: self.job(name) | {"slot": slot} for slot, name in enumerate(jobs)},
             },
         )

@@ -1,11 +1,12 @@
 """From the study on disk to what is left to do, for a run and for `jostle plan` alike."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from jostle.plan.make import Draft, make_plan
 from jostle.plan.tally import Tally, tally
 from jostle.run.probe import probe_here, validate
+from jostle.run.server_checks import check_servers
 from jostle.store.layout import Results
 from jostle.store.store import Store
 from jostle.study.model import refusal
@@ -30,9 +31,11 @@ def check_here(
     results: Results,
     use_conda: bool,
     tasks: set[tuple[str, str]] | None = None,
+    policies: Collection[str] = (),
 ) -> list[str]:
     """Probe these scenes' tasks, or all, and refuse the plan or return the scenes' warnings.
 
+    The servers of `policies` must answer.
     A scene in a conda environment is left to the workflow, which builds that environment.
     """
     probes = [
@@ -43,9 +46,10 @@ def check_here(
     ]
     offered, unprobed = probe_here(probes, study.folder, results, study.config.episode_timeout_s)
     faults, warnings = validate(draft.demands, offered, study.folder)
-    if faults := draft.faults + unprobed + faults:
+    server_faults, server_warnings = check_servers(draft.servers, offered, policies)
+    if faults := draft.faults + unprobed + faults + server_faults:
         raise refusal(faults)
-    return warnings
+    return warnings + server_warnings
 
 
 def take_stock(draft: Draft, store: Store) -> Tally:

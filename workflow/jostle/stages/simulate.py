@@ -1,5 +1,6 @@
 """The rule simulate. An episode that ends in an error doesn't fail the job."""
 
+from contextlib import closing
 from pathlib import Path
 
 from jostle.errors import JostleError
@@ -7,6 +8,7 @@ from jostle.files import read_json
 from jostle.plan.shards import Shard
 from jostle.run import slurm
 from jostle.run.player import Player
+from jostle.run.server import Server
 from jostle.run.shard import Supervisor
 from jostle.stages.progress import Counter
 from jostle.stages.work import Work
@@ -21,8 +23,9 @@ def main(output: Path) -> None:
     order = work.order(name)
     shard = Shard.from_json(read_json(order))
     first_slot = work.settings["jobs"][name]["slot"]
+    server, in_conda = Server(work.folder), work.settings["in_conda"]
     players = [
-        Player(shard.plan, work.folder, work.results, work.settings["in_conda"], slot=slot)
+        Player(shard.plan, work.folder, work.results, in_conda, slot=slot, server=server)
         for slot in range(first_slot, first_slot + shard.workers)
     ]
     counter = Counter(work.progress(name))
@@ -30,7 +33,9 @@ def main(output: Path) -> None:
     counter.path.touch()
     left_s = slurm.seconds_left() if work.settings["on_slurm"] else None
     supervisor = Supervisor(shard, Store(work.results), order.exists, counter.update, resumed)
-    if not supervisor.run(players, None if left_s is None else left_s - WINDING_UP_S):
+    with closing(server):
+        in_time = supervisor.run(players, None if left_s is None else left_s - WINDING_UP_S)
+    if not in_time:
         _out_of_time(shard, made_progress=bool(supervisor.journal.rows))
     counter.write(shard.count)
     output.touch()

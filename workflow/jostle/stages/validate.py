@@ -4,7 +4,9 @@ from pathlib import Path
 
 from jostle.files import read_json
 from jostle.plan.demands import Demands
+from jostle.plan.servers import ServerDemands
 from jostle.run.probe import validate
+from jostle.run.server_checks import check_servers
 from jostle.scenes.capabilities import Capabilities
 from jostle.stages.work import Work
 from jostle.study.model import refusal
@@ -22,6 +24,9 @@ def main(output: Path, *probed: Path) -> None:
     faults, warnings = validate(
         [Demands(**each) for each in checks["demands"]], offered, work.folder
     )
+    servers = [ServerDemands(**each) for each in checks["servers"]]
+    server_faults, server_warnings = check_servers(servers, offered, checks["policies"])
+    faults, warnings = faults + server_faults, warnings + server_warnings
     if faults := [result for _, _, result in found if isinstance(result, str)] + faults:
         raise refusal(faults)
     for warning in dict.fromkeys(warnings):

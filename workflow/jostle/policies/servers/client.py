@@ -1,0 +1,116 @@
+"""What the clients of both protocols do. Each episode has a connection of its own."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from jostle.errors import JostleError
+from jostle.policies.policy import Policy, PolicyError, PolicySettings, UnavailableError
+from jostle.policies.servers.api_key import read_key, without_key
+from jostle.policies.servers.connection import Connection, RejectedError, SilenceError
+from jostle.policies.servers.inputs import compose
+from jostle.policies.servers.presets import find_preset, inputs_with_preset
+
+PAUSES_S = (0.2, 1.0)
+"""Between attempts to connect, before the server counts as dead."""
+MOST_SILENCES = 2
+"""Episodes in a row that time out, before it does."""
+
+
+class Client(Policy):
+    scheme: ClassVar[str]
+    """Of the header Authorization."""
+
+    def __init__(self, settings: PolicySettings) -> None:
+        replan = settings.replan or find_preset(settings.preset).replan
+        super().__init__(replace(settings, replan=replan))
+        self.url = str(settings.openpi or settings.vla_eval)
+        self.inputs = inputs_with_preset(settings.preset, settings.inputs)
+        self._key = read_key(settings.api_key_env)
+        self._silences = 0
+        self._is_connected = False
+
+    @abstractmethod
+    def greet(self) -> dict[str, Any]:
+        """The first exchange. Returns what the server says that it needs of the scene."""
+
+    @abstractmethod
+    def infer(self, message: dict[str, Any]) -> dict[Any, Any]: ...
+
+    def everything(self, observation: Mapping[str, Any]) -> dict[str, Any]:
+        """The message of a policy that has no `inputs`."""
+        return dict(observation)
+
+    def connect(self) -> dict[str, Any]:
+        """One attempt. Returns what `greet` does."""
+        self.close()
+        with self._keeping_the_key():
+            authorization = self._key and f"{self.scheme} {self._key}"
+            self.connection = Connection(self.url, authorization, self.settings.timeout_s)
+            self._is_connected = True
+            return self.greet()
+
+    def reach(self) -> dict[str, Any]:
+        """Connect, or else give the server up."""
+        pauses = list(PAUSES_S)
+        while True:
+            try:
+                return self.connect()
+            except JostleError as error:
+                self.close()
+                if not pauses or isinstance(error, SilenceError | RejectedError):
+                    raise UnavailableError(f"can't use the server at {self.url}: {error}") from None
+            time.sleep(pauses.pop(0))
+
+    def begin(self, seed: int) -> None:
+        if self._silences >= MOST_SILENCES:
+            raise UnavailableError(
+                f"the server at {self.url} timed out in {self._silences} episodes in a row. "
+                "Restart it, or raise `episode_timeout_s`."
+            )
+        self.reach()
+
+    def act(self, observation: Mapping[str, Any]) -> Any:
+        message = compose(self.inputs, observation) if self.inputs else self.everything(observation)
+        silences, self._silences = self._silences, 0
+        try:
+            with self._keeping_the_key():
+                reply = self.infer(message)
+                if not reply.keys() & {"actions", "action"}:
+                    keys = ", ".join(map(str, reply)) or "nothing"
+                    raise JostleError(f"the server's reply has no `actions`. It has: {keys}.")
+        except SilenceError:
+            self._silences = silences + 1
+            self.close()
+            raise
+        return reply.get("actions", reply.get("action"))
+
+    def end(self, success: bool | None) -> None:
+        if self._is_connected:
+            with suppress(JostleError):  # The episode is complete, whatever the server does now.
+                self.take_leave(success)
+        self.close()
+
+    def take_leave(self, success: bool | None) -> None:
+        """The last exchange of an episode."""
+
+    def close(self) -> None:
+        if self._is_connected:
+            self._is_connected = False
+            self.connection.close()
+
+    def last_words(self, text: Any) -> str:
+        """The end of an error that the server sent. The whole of it goes to the job's log."""
+        text = without_key(str(text), self._key).strip()
+        print(f"The server says: {text}")
+        return "".join(text.splitlines()[-1:])[:1000]
+
+    @contextmanager
+    def _keeping_the_key(self) -> Iterator[None]:
+        try:
+            yield
+        except (JostleError, PolicyError) as error:
+            raise type(error)(without_key(str(error), self._key)) from None
