@@ -20,6 +20,11 @@ COMMANDS = {
     "curves": "show success against level, with breaking points",
     "sensitivity": "show which conditions drive success",
     "synthetic": "try the sensitivity analysis on data with a planted truth",
+    "replay": "make a video of an episode from its stored actions",
+    "export": "write the successful episodes as a data set for robomimic",
+    "archive": "pack the study and its latest results",
+    "verify": "check the hashes of results or an archive",
+    "prune": "free the space of episodes that no kept run uses",
 }
 
 

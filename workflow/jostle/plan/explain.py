@@ -1,6 +1,7 @@
 """Why each missing episode is missing, told against the run before."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 
 from jostle.plan.plan import Episode, Plan
 from jostle.plan.tally import Tally
@@ -17,7 +18,7 @@ CHANGES = {
 
 def earlier_plan(results: Results) -> Plan | None:
     for run in (results.latest, results.previous):
-        if (run / "plan.json").exists():
+        with suppress(OSError, ValueError, KeyError, TypeError):  # It only explains.
             return Plan.read(run / "plan.json")
     return None
 

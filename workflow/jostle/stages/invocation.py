@@ -77,7 +77,8 @@ class Invocation:
         earlier = [work.root.name for work in works(self.results) if work.settings.get("on_slurm")]
         # A job left over from a killed run stops when its order is gone.
         shutil.rmtree(self.results.work, ignore_errors=True)
-        if earlier and (count := slurm.cancel_jobs(Path.cwd(), [*earlier, "sensitivity_report"])):
+        marks = [*earlier, "sensitivity_report", "gallery"]
+        if earlier and (count := slurm.cancel_jobs(Path.cwd(), marks)):
             print(f"Cancelled {counted(count, 'job')} of the run before.", file=sys.stderr)
 
     def _ask_for(self, tally: Tally) -> list[Path]:
@@ -119,6 +120,13 @@ class Invocation:
         }
 
     @cached_property
+    def gallery_jobs(self) -> dict[str, str]:
+        """The scenes that could have a video: they have cameras, and something is perturbed."""
+        scenes = self.plan.config["scenes"]
+        perturbed = sorted({cell.scene for cell in self.plan.cells if cell.condition != "clean"})
+        return {content_hash(name): name for name in perturbed if scenes[name]["cameras"]}
+
+    @cached_property
     def resource_names(self) -> list[str]:
         config = self.plan.config
         holders = [*config["scenes"].values(), *config["policies"].values()]
@@ -133,13 +141,14 @@ class Invocation:
         return {_cap(name): keys["workers"] for name, keys in policies if keys["workers"]}
 
     def job(self, name: str) -> dict[str, Any]:
-        """What Snakemake must give a probe or a shard."""
+        """What Snakemake must give a probe, a shard or a gallery."""
         if shard := self.shards.get(name):
             scene, resources = shard.scene_keys, shard.resources
             if (cap := _cap(shard.plan.setups[0].policy)) in self.worker_caps:
                 resources[cap] = shard.workers
         else:
-            scene = self.plan.config["scenes"][self.probe_jobs[name][0].scene]
+            scenes = self.plan.config["scenes"]
+            scene = scenes[self.gallery_jobs.get(name) or self.probe_jobs[name][0].scene]
             resources = scene["resources"]
         conda = scene["conda"] and str((self.origin.folder / scene["conda"]).resolve())
         return {"conda": conda, "resources": resources}
@@ -186,7 +195,9 @@ class Invocation:
                 "policies": [shard.plan.setups[0].policy for shard in self.shards.values()],
             },
         )
-        jobs = [*self.shards, *self.probe_jobs]
+        for name, scene in self.gallery_jobs.items():
+            write(work.order(name), {"scene": scene})
+        jobs = [*self.shards, *self.probe_jobs, *self.gallery_jobs]
         write(
             work.settings_file,
             {

@@ -13,7 +13,14 @@ CHATTER = (
     *("Conda environments: ignored", "Elapsed time", "Removing output files of failed job"),
     *("Shutting down, this might", "Exiting because a job", "Job failed, going on"),
     *("WorkflowError:\nAt least one job", "RuleException:\nCalledProcessError"),
+    *(
+        "No SLURM account given",
+        "No account was given",
+        "Unable to guess SLURM",
+        "Cleaning up SLURM",
+    ),
 )
+SUBMITTED = "has been submitted with SLURM jobid"
 MOST_LINES = 40
 
 
@@ -26,7 +33,8 @@ class Quiet(logging.Filter):
         event = str(getattr(record, "event", "")).lower().rpartition(".")[2]
         if event == "job_error":
             return not self._show_message(getattr(record, "log", []))
-        return event not in BOOKKEEPING and not record.getMessage().startswith(CHATTER)
+        message = record.getMessage()
+        return not (event in BOOKKEEPING or message.startswith(CHATTER) or SUBMITTED in message)
 
     def _show_message(self, logs: list[str]) -> bool:
         """Print a stage's own last words in place of Snakemake's account, if it had any."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from jostle.errors import counted
+from jostle.errors import JostleError, counted
 from jostle.files import replacing
 from jostle.store.hashes import cached_file_hash
 from jostle.store.journal import is_being_written, read_journal
@@ -99,6 +99,11 @@ class Store:
         fault = "it can't be read as episodes" if is_sound else "its content doesn't match its hash"
         self.damage[path] = f"{path} is damaged: {fault}."
         return None
+
+    def take(self, path: Path, rows: list[int]) -> pa.Table:
+        if (table := self.table(path)) is None:
+            raise JostleError(f"{self.damage[path]} Run again.")
+        return table.take(rows)
 
     def hash(self, path: Path) -> str:
         return cached_file_hash(path, self.results)

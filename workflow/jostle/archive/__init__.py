@@ -1,0 +1,1 @@
+"""Keeping results: packing them, checking them, and freeing what no run uses."""

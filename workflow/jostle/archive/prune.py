@@ -1,0 +1,98 @@
+"""Freeing what no kept run uses."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from jostle.archive.manifest import read_manifest
+from jostle.errors import JostleError
+from jostle.plan.plan import Plan
+from jostle.plan.search import all_episodes
+from jostle.store.layout import Results
+from jostle.store.runs import ORIGIN
+from jostle.store.store import DRAFTS, Store
+
+SMALL_CACHES = ("hashes", "probes", "timings")
+"""They save more time than they take room."""
+
+
+@dataclass(frozen=True)
+class Pruning:
+    kept_runs: list[Path]
+    runs: list[Path]
+    files: dict[Path, tuple[list[int], int]]
+    """Each store file that has unused rows: the numbers of those to keep, and how many it has."""
+    leftovers: list[Path]
+
+    @property
+    def rows(self) -> int:
+        return sum(total - len(kept) for kept, total in self.files.values())
+
+    @property
+    def row_bytes(self) -> int:
+        """An estimate, where a file is only partly unused."""
+        shares = ((path, 1 - len(kept) / total) for path, (kept, total) in self.files.items())
+        return round(sum(size(path) * share for path, share in shares))
+
+
+def size(path: Path) -> int:
+    return sum(file.lstat().st_size for file in [path, *path.rglob("*")] if file.is_file())
+
+
+def survey(results: Results, keep: int) -> Pruning:
+    """Keeps the `keep` runs that were last asked for, an archive's own, and an unfinished one."""
+    runs = sorted(results.runs.glob("*/"), key=lambda run: _recency(run, results), reverse=True)
+    finished = [run for run in runs if (run / "plan.json").exists() and run != results.archived]
+    kept = [run for run in runs if run in finished[:keep] or run == results.archived]
+    plans = [*(run / "plan.json" for run in kept), *results.work.glob("*/plan.json")]
+    if not plans:
+        raise JostleError(
+            f"No run has used {results.root}/ yet, so nothing says what to keep. Run `jostle run`."
+        )
+    store = Store(results)
+    index = store.index()
+    used = {episode.id for path in plans for episode in all_episodes(_plan(path), index)}
+    listed = (results.manifest.exists() and read_manifest(results)) or {}
+    archived = {results.root.parent / name for name in listed}
+    files = {}
+    for path, rows in store.winning_rows(used).items():
+        if path.suffix == ".parquet" and path not in archived:
+            total = pq.read_metadata(path).num_rows
+            if len(rows) < total:
+                files[path] = rows, total
+    caches = [path for path in results.cache.glob("*/") if path.name not in SMALL_CACHES]
+    leftovers = [*results.damaged.glob("*"), *results.episodes.glob(DRAFTS), *caches]
+    return Pruning(kept, [run for run in runs if run not in kept], files, sorted(leftovers))
+
+
+def _recency(run: Path, results: Results) -> tuple[bool, float]:
+    asked_for = run / ORIGIN if (run / ORIGIN).exists() else run
+    return run.resolve() == results.latest.resolve(), asked_for.stat().st_mtime
+
+
+def _plan(path: Path) -> Plan:
+    try:
+        return Plan.read(path)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise JostleError(
+            f"{path} can't be read, so nothing says what its run uses. Run again."
+        ) from error
+
+
+def prune(pruning: Pruning, results: Results) -> None:
+    """Whatever needs no room comes first, since the disk may be full."""
+    for path in [*pruning.runs, *pruning.leftovers]:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+    if not results.previous.exists():
+        results.previous.unlink(missing_ok=True)
+    store, written = Store(results), set()
+    for path, (rows, _) in sorted(pruning.files.items(), key=lambda item: len(item[1][0])):
+        if rows:
+            written.add(store.add_table(store.take(path, rows)))
+        if path not in written:
+            path.unlink()
