@@ -98,6 +98,13 @@ def test_friction_windows_compose():
     assert slide(ended, kept) == pytest.approx(slide(kept), rel=1e-3)
 
 
+def test_two_bodies_with_scaled_friction_may_not_touch():
+    both = effect("scale_friction", ["block", "table"], factor=0.5)
+    assert "Scale only one" in play(tabletop(), Expert(), [both], expect_error=True).reason
+    apart = effect("scale_friction", ["left_finger1", "left_finger2", "table"], factor=0.5)
+    assert play(tabletop(), Expert(), [apart]).success
+
+
 def test_a_slippery_block_slips_from_the_fingers():
     assert not play(tabletop(), Expert(), [effect("scale_friction", "block", factor=0.01)]).success
 

@@ -88,6 +88,9 @@ class SapienBodies(WorldPart, Bodies):
             material = physx.PhysxMaterial(0, 0, old.restitution)
             material.static_friction, material.dynamic_friction = static, dynamic
             shape.physical_material = material
+        total = self.world.friction_factors.pop(body, 1) * factor
+        if not np.isclose(total, 1):
+            self.world.friction_factors[body] = total
         self.world.wake()
 
     def damping(self, body_or_joint: str) -> Array:

@@ -1,20 +1,24 @@
 """Finding a device to render on, and shaders that are quick on a CPU."""
 
-import atexit
 import functools
 import os
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from jostle.errors import JostleError
+from jostle.hashing import content_hash
 from jostle.scenes.sapien.library import render, sapien
 
 LAVAPIPE = "share/vulkan/icd.d/lvp_icd.x86_64.json"
 """Mesa's driver for CPUs, within a conda prefix."""
 
+_UNUSED = ("line", "point", "gbuffer1")
+_EDITS = {
+    "layout(set = SET_NUM, binding = 8) uniform sampler2D samplerBRDFLUT;": "",
+    "texture(samplerBRDFLUT, vec2(roughness, dotNV)).xy": "vec2(0)",
+}
 _COMPOSITE = """#version 450
 layout(set = 0, binding = 0) uniform sampler2D samplerLighting;
 layout(location = 0) in vec2 inUV;
@@ -61,20 +65,31 @@ def offer_lavapipe() -> None:
 def lean_shaders() -> str:
     """A copy of SAPIEN's default shaders, without what a colour picture of solids never uses.
 
-    The look-up table for environment maps takes half a minute to compute on a CPU, and the passes
-    for lines, points and transparency take half of each picture's time.
+    The look-up table for environment maps takes many seconds to compute on a CPU, and the passes
+    for lines, points and transparency slow every picture.
     """
-    root = Path(tempfile.mkdtemp(prefix="jostle-shaders-"))
-    atexit.register(shutil.rmtree, root, ignore_errors=True)
-    unused = shutil.ignore_patterns("line.*", "point.*", "gbuffer1.*")
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    key = content_hash([sapien.__version__, _UNUSED, _EDITS, _COMPOSITE])
+    root = cache.absolute() / "jostle" / f"sapien-shaders-{key[:16]}"
     for name in ("common", "default"):
-        installed = Path(sapien.__file__).with_name("vulkan_shader") / name
-        shutil.copytree(installed, root / name, ignore=unused, copy_function=shutil.copyfile)
-    folder = root / "default"
-    for name, old, new in (
-        ("scene_set.glsl", "layout(set = SET_NUM, binding = 8) uniform sampler2D", "//"),
-        ("deferred.frag", "texture(samplerBRDFLUT, vec2(roughness, dotNV)).xy", "vec2(0)"),
-    ):
-        (folder / name).write_text((folder / name).read_text().replace(old, new))
-    (folder / "composite0.frag").write_text(_COMPOSITE)
-    return str(folder)
+        for source in (Path(sapien.__file__).with_name("vulkan_shader") / name).iterdir():
+            if source.stem in _UNUSED or (root / name / source.name).exists():
+                continue
+            text = _COMPOSITE if source.name == "composite0.frag" else source.read_text()
+            for old, new in _EDITS.items():
+                text = text.replace(old, new)
+            _write(root / name / source.name, text)
+    return str(root / "default")
+
+
+def _write(path: Path, text: str) -> None:
+    """By way of the folder above, since SAPIEN may list this one while another job writes."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile("w", dir=path.parents[1], delete=False) as draft:
+            draft.write(text)
+        Path(draft.name).replace(path)
+    except OSError as error:
+        raise JostleError(
+            f"Can't write {path}: {error.strerror}. Set XDG_CACHE_HOME to a writable folder."
+        ) from error

@@ -1,10 +1,11 @@
 """One episode's SAPIEN scene, with its things by name."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from jostle.errors import JostleError
 from jostle.scenes.sapien.library import physx
 from jostle.scenes.scene import Array
 
@@ -60,6 +61,8 @@ class World:
         self.wrenches: dict[str, Array] = {}
         self.control_ranges: dict[str, Array] = {}
         """Only those that an effect has changed."""
+        self.friction_factors: dict[str, float] = {}
+        """Likewise."""
         scene.step = self.step
 
     def step(self) -> None:
@@ -73,6 +76,25 @@ class World:
                 joint.set_drive_target(min(max(target, low), high))
                 joint.set_drive_velocity_target(0.0)
         self.physics.step()
+        if len(self.friction_factors) > 1:
+            self._refuse_doubly_scaled_contacts()
+
+    def _refuse_doubly_scaled_contacts(self) -> None:
+        """No two values have the right mean both with each other and with all else."""
+        scaled = [self.bodies[name] for name in self.friction_factors]
+        for one, other in self._touching():
+            same_robot = is_link(one) and is_link(other) and one.articulation == other.articulation
+            if one in scaled and other in scaled and not same_robot:
+                raise JostleError(
+                    f"'{one.entity.name}' touched '{other.entity.name}' while the friction of both "
+                    "was scaled, which SAPIEN can't simulate. Scale only one of the two."
+                )
+
+    def _touching(self) -> Iterator[list[Any]]:
+        """The pairs of bodies that pressed on each other in the last substep."""
+        for contact in self.physics.get_contacts():
+            if any(point.impulse.any() for point in contact.points):
+                yield contact.bodies
 
     def close(self) -> None:
         """Break the cycle through `scene.step`, so that the scene is freed at once."""
@@ -112,12 +134,7 @@ class World:
 
     def holders(self, body: Any) -> list[str]:
         """The arms that pressed on a body with every finger in the last substep."""
-        pressing = [
-            other
-            for contact in self.physics.get_contacts()
-            if body in contact.bodies and any(point.impulse.any() for point in contact.points)
-            for other in contact.bodies
-        ]
+        pressing = [other for pair in self._touching() if body in pair for other in pair]
         return [
             name
             for name, arm in self.arms.items()
