@@ -1,9 +1,28 @@
+rule gallery:
+    """Replay a scene's worst failures as videos. It needs the simulator, and not the policies."""
+    input:
+        ANY_RUN / "episodes.parquet",
+    output:
+        ANY_RUN / "gallery" / "{hash}.json",
+    log:
+        ANY_RUN / "gallery" / "{hash}.log",
+    conda:
+        study.scene_environment
+    resources:
+        **study.resources,
+    params:
+        stage=STAGE,
+    shell:
+        "{params.stage} gallery {output:q} >{log:q} 2>&1"
+
+
 rule report:
     input:
         rules.aggregate_receipts.output,
         rules.compare.output,
         rules.curves.output,
         study.run / "sensitivity" / "index.json",
+        study.galleries,
     output:
         report(study.run / "report.html", caption="report.rst"),
     log:

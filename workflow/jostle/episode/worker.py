@@ -7,10 +7,12 @@ import os
 import signal
 import sys
 import traceback
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from jostle.effects.registry import find_effect
 from jostle.episode.installed import version
@@ -18,6 +20,7 @@ from jostle.episode.loop import run_episode
 from jostle.episode.perturbation import Perturbation
 from jostle.episode.probe import probe
 from jostle.episode.record import plain
+from jostle.episode.replay import replay
 from jostle.errors import JostleError, describe
 from jostle.policies.open import open_policy
 from jostle.policies.policy import Policy, PolicySettings
@@ -77,6 +80,30 @@ class Worker:
             "receipts": [vars(receipt) for receipt in record.receipts],
             "actions": b64encode(record.actions).decode(),
             "step_digests": b64encode(record.step_digests).decode(),
+        }
+
+    def replay(
+        self,
+        start: list[Any],
+        perturbations: list[dict[str, Any]],
+        actions: str,
+        wanted: list[str] | None,
+        every: int,
+        simulator: list[str],
+        file: str,
+    ) -> dict[str, Any]:
+        """What was seen is too much for a line, so it goes to `file`, in the order of `fields`."""
+        declared = [Perturbation(**perturbation) for perturbation in perturbations]
+        watched = replay(self.scene, Start(*start), declared, b64decode(actions), wanted, every)
+        np.savez(file, *watched.fields.values())
+        record = watched.record
+        return {
+            **{name: getattr(watched, name) for name in ("steps", "in_force", "absent")},
+            **{name: getattr(record, name) for name in ("start_digest", "success", "reason")},
+            "fields": list(watched.fields),
+            "step_digests": b64encode(record.step_digests).decode(),
+            "action_size": int(self.scene.action_size),
+            "versions": {name: version(name) for name in simulator},
         }
 
     def close(self) -> None:

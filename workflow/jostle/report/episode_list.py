@@ -16,7 +16,7 @@ MOST_VALUES = 20_000
 
 
 def packed_episodes(episodes: pa.Table) -> str:
-    """Gzipped JSON in base64. Each column of text is its distinct names, and a code for each row."""
+    """Gzipped JSON in base64. A column of text is its distinct names, and each row's code."""
     valid = pc.equal(episodes["status"], "ok")
     verdicts = pc.if_else(pc.fill_null(episodes["success"], False), "success", "failure")
     episodes = episodes.append_column("outcome", pc.if_else(valid, verdicts, episodes["status"]))

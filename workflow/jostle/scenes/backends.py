@@ -25,6 +25,8 @@ class Backend:
     """A benchmark's tasks, for a scene that lists none."""
     keys: tuple[str, ...] | None = None
     """Which of BACKEND_KEYS it reads; None for all."""
+    view: str = "agentview"
+    """The camera that a replay looks through, in a scene that declares none."""
 
 
 BACKEND_KEYS = ("state", "success", "seed_option")
@@ -49,6 +51,7 @@ BACKENDS = {
         simulators=("gymnasium",),
         engines=("mujoco",),
         keys=("success", "seed_option"),
+        view="free",
     ),
     "sapien": Backend(
         "jostle.scenes.sapien.tabletop.scene:TabletopScene",
@@ -56,6 +59,7 @@ BACKENDS = {
         simulators=("sapien",),
         tasks=("pick_object", "place_block", "hand_over", "lift_pot"),
         keys=(),
+        view="head_camera",
     ),
     "robotwin": Backend(
         "jostle.scenes.robotwin.scene:RobotwinScene",
@@ -64,6 +68,7 @@ BACKENDS = {
         default_options={"task_config": "demo_clean"},
         tasks=ROBOTWIN_TASKS,
         keys=(),
+        view="head_camera",
     ),
 }
 

@@ -45,10 +45,15 @@ class Rules:
             return _refusing(lambda: invocation.simulated_for(scenario))
         return invocation.simulated
 
+    def galleries(self, wildcards: Any) -> list[Path]:
+        jobs = self.invocation.gallery_jobs if self.invocation else ()
+        return [self.run / "gallery" / f"{name}.json" for name in jobs]
+
     def _job(self, wildcards: Any) -> Any:
         if self.invocation:
             return self.invocation.job(wildcards.hash)
-        return Work(Results().work / wildcards.invocation).settings["jobs"][wildcards.hash]
+        (work,) = works(Results())
+        return work.settings["jobs"][wildcards.hash]
 
     def scene_environment(self, wildcards: Any) -> str | None:
         return str(conda) if (conda := self._job(wildcards)["conda"]) else None

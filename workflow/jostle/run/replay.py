@@ -1,0 +1,153 @@
+"""Replaying stored episodes in a worker. It loads the scene, and never the policy."""
+
+import tempfile
+from base64 import b64decode, b64encode
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from jostle.errors import JostleError, counted
+from jostle.plan.launch import scene_request
+from jostle.plan.plan import Plan
+from jostle.run.worker import Worker
+from jostle.scenes.backends import find_backend
+from jostle.scenes.scene import PICTURE_PREFIX, Array
+from jostle.store.rows import Row
+from jostle.store.store import Store
+
+STORED = [
+    *("scenario", "seed", "reason", "steps", "start_digest", "trajectory_digest"),
+    *("actions", "step_digests"),
+]
+"""The columns of the store that a replay needs."""
+VIEW_SIZE = {"width": 320, "height": 240}
+PICTURE_TIMEOUT_S = 5
+AT_THE_START = -1
+
+
+@dataclass(frozen=True)
+class Replay:
+    steps: list[int]
+    """Those that were looked at, which each field has a row for."""
+    in_force: list[bool]
+    """For each step, whether a perturbation was."""
+    fields: dict[str, Any]
+    absent: list[str]
+    """The fields that a perturbation took away on some steps, whose rows are zeros."""
+    actions: Array
+    parted_at: int | None
+    """The first step that led to another state than the stored one."""
+    stopped_by: str | None
+    """An error that ended the replay."""
+    versions: dict[str, str | None]
+    """Of the simulator that replayed it."""
+
+    @property
+    def mismatch(self) -> str | None:
+        if self.parted_at is None:
+            return None
+        where = "at the start" if self.parted_at == AT_THE_START else f"at step {self.parted_at}"
+        cause = f" ({self.stopped_by})" if self.stopped_by else ""
+        return f"the replay parts from the stored episode {where}{cause}"
+
+
+def read_stored(store: Store, episodes: set[str]) -> dict[str, Row]:
+    rows = {row["episode"]: row for row in store.read(episodes, STORED).to_pylist()}
+    if lost := len(episodes) - len(rows):
+        damage = "".join(f"{sentence} " for sentence in store.damage.values())
+        raise JostleError(f"{damage}The store lacks {counted(lost, 'episode')}. Run again.")
+    return rows
+
+
+class Replayer:
+    """Of one scene's episodes, as a run's plan describes them."""
+
+    def __init__(
+        self, plan: Plan, scene: str, interpreter: str | None, folder: Path, log: IO[bytes] | None
+    ) -> None:
+        self.plan, self.keys = plan, plan.config["scenes"][scene]
+        self.interpreter, self.folder, self.log = interpreter, folder, log
+        self._simulator = next(s.identity["simulator"] for s in plan.setups if s.scene == scene)
+        self._worker: Worker | None = None
+        self._opened: dict[str, Any] | None = None
+
+    @property
+    def cameras(self) -> list[str]:
+        """The scene's own, or else its backend's usual view."""
+        return list(self.keys["cameras"]) or [find_backend(self.keys["backend"]).view]
+
+    def replay(self, row: Row, cameras: list[str] | None = None, every: int = 1) -> Replay:
+        """Look through `cameras`, or else at all that the policy was offered."""
+        if row["status"] == "error" and not row["actions"]:
+            raise JostleError(f"it has no stored action, as it ended in an error: {row['reason']}")
+        scenario = self.plan.scenarios[row["scenario"]]
+        declared = self.keys["cameras"] or dict.fromkeys(cameras or [], VIEW_SIZE)
+        # Another version of the simulator isn't refused: the digests say whether it matters.
+        opening = scene_request(self.keys | {"cameras": declared}, scenario.task, {}, [])
+        request = {
+            "start": [scenario.random_seed(row["seed"]), row["seed"], scenario.params],
+            "perturbations": scenario.perturbations,
+            "actions": b64encode(row["actions"]).decode(),
+            "wanted": cameras and [PICTURE_PREFIX + name for name in cameras],
+            "every": every,
+            "simulator": list(self._simulator),
+        }
+        pictures = (row["steps"] + 1) * len(declared)
+        timeout_s = self.plan.config["episode_timeout_s"] + PICTURE_TIMEOUT_S * pictures
+        with tempfile.TemporaryDirectory() as scratch:
+            file = Path(scratch, "fields.npz")
+            try:
+                answer = self._open(opening).ask("replay", request | {"file": str(file)}, timeout_s)
+            except JostleError:
+                self.close()
+                raise
+            with np.load(file) as arrays:
+                fields = {name: arrays[f"arr_{n}"] for n, name in enumerate(answer["fields"])}
+        return Replay(
+            answer["steps"],
+            answer["in_force"],
+            fields,
+            answer["absent"],
+            np.frombuffer(row["actions"], "<f8").reshape(-1, answer["action_size"]),
+            _parted_at(row, answer),
+            answer["reason"],
+            answer["versions"],
+        )
+
+    def other_versions(self, replay: Replay) -> list[str]:
+        return [
+            f"{name} {replay.versions[name]}, not {planned}"
+            for name, planned in self._simulator.items()
+            if replay.versions[name] != planned
+        ]
+
+    def _open(self, request: dict[str, Any]) -> Worker:
+        self._worker = self._worker or Worker(self.interpreter, self.folder, self.log)
+        if request != self._opened:
+            self._worker.ask("open_scene", request)
+            self._opened = request
+        return self._worker
+
+    def close(self) -> None:
+        worker, self._worker, self._opened = self._worker, None, None
+        if worker:
+            worker.close()
+
+
+def _parted_at(row: Row, answer: dict[str, Any]) -> int | None:
+    if answer["start_digest"] != row["start_digest"]:
+        return AT_THE_START
+    stored, again = (
+        np.frombuffer(digests, "<u4")
+        for digests in (row["step_digests"], b64decode(answer["step_digests"]))
+    )
+    shared = min(len(stored), len(again))
+    if len(differing := np.flatnonzero(stored[:shared] != again[:shared])):
+        return int(differing[0])
+    if len(again) < len(stored):
+        return shared
+    if row["status"] != "error" and bool(answer["success"]) != row["success"]:
+        return shared - 1
+    return None

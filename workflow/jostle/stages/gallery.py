@@ -1,0 +1,108 @@
+"""The rule gallery: one scene's videos for the report. A replay that fails costs only its video."""
+
+import math
+import shutil
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from jostle.errors import JostleError
+from jostle.files import read_json, replacing, write_json
+from jostle.hashing import content_hash
+from jostle.plan.plan import Plan
+from jostle.report.labels import Record
+from jostle.report.pairs import COLUMNS, worst_pairs
+from jostle.report.video import Panel, outcome_text, write_video
+from jostle.run.replay import Replay, Replayer, read_stored
+from jostle.run.worker import scene_interpreter
+from jostle.scenes.scene import PICTURE_PREFIX
+from jostle.stages.work import works
+from jostle.store.layout import FORMAT, Results
+from jostle.store.rows import Row
+from jostle.store.store import Store
+
+REVISION = 1
+"""Raise it when a video's look changes."""
+# A picture takes a CPU over a tenth of a second, which is most of what the gallery costs.
+STEPS_PER_PICTURE, FEWEST_PICTURES, MOST_PICTURES = 4, 20, 50
+_SIDES = ("clean_episode", "episode")
+_FILES = (".mp4", ".jpg")
+
+
+def main(output: Path) -> None:
+    run = output.parents[1]
+    results = Results(run.parents[1])
+    (work,) = works(results)
+    scene = read_json(work.order(output.stem))["scene"]
+    pairs = worst_pairs(pq.read_table(run / "episodes.parquet", columns=COLUMNS))
+    entries = []
+    if pairs := [pair for pair in pairs if pair["scene"] == scene]:
+        plan = Plan.read(run / "plan.json")
+        interpreter = scene_interpreter(plan.config["scenes"][scene], work.settings["in_conda"])
+        with closing(Replayer(plan, scene, interpreter, work.folder, None)) as replayer:
+            rows = read_stored(Store(results), {pair[side] for pair in pairs for side in _SIDES})
+            gallery = _Gallery(replayer, rows, results, run)
+            entries = [gallery.entry(pair) for pair in pairs]
+    write_json(output, {"format": FORMAT, "pairs": entries})
+
+
+class _Gallery:
+    def __init__(self, replayer: Replayer, rows: dict[str, Row], results: Results, run: Path):
+        self.replayer, self.rows, self.results, self.run = replayer, rows, results, run
+        self._replay = cache(self._replay_anew)  # Pairs may share their clean episode.
+
+    def entry(self, pair: Record) -> Record:
+        """From the cache, which keeps a failure too: a rerun shouldn't wait for it again."""
+        sides = [self.rows[pair[side]] for side in _SIDES]
+        camera = self._camera(pair["episode"])
+        inputs = [[row["episode"], row["trajectory_digest"]] for row in sides]
+        key = content_hash([inputs, camera, REVISION])
+        record = self.results.cache / "videos" / f"{key}.json"
+        files = [record.with_suffix(suffix) for suffix in _FILES]
+        archived = [self.results.archived / "gallery" / file.name for file in files]
+        entry = {"episode": pair["episode"], "camera": camera, "note": None, "parted_at": None}
+        if all(map(Path.exists, archived)):  # Its simulator may not be here.
+            files = archived
+        elif record.exists() and (note := read_json(record))["note"]:
+            return entry | note | {"video": None}
+        elif not all(map(Path.exists, files)) and (note := self._film(sides, camera, *files)):
+            write_json(record, {"format": FORMAT, **note})
+            return entry | note | {"video": None}
+        for file in files:
+            with replacing(self.run / "gallery" / file.name) as draft:
+                shutil.copyfile(file, draft)
+        return entry | {"video": files[0].name}
+
+    def _camera(self, episode: str) -> str:
+        """One that the perturbation acted on, or else the scene's first."""
+        own = pc.field("episode") == episode
+        receipts = pq.read_table(self.run / "receipts.parquet", columns=["target"], filters=own)
+        targets = ", ".join(filter(None, receipts["target"].to_pylist())).split(", ")
+        names = {target.removeprefix(PICTURE_PREFIX) for target in targets}
+        return min(self.replayer.cameras, key=lambda camera: camera not in names)
+
+    def _film(self, sides: list[Row], camera: str, video: Path, poster: Path) -> Record | None:
+        """Returns why there is no video, if there is none."""
+        steps = max(row["steps"] for row in sides)
+        pictures = min(max(steps / STEPS_PER_PICTURE, FEWEST_PICTURES), MOST_PICTURES)
+        every, panels = max(math.ceil(steps / pictures), 1), []
+        try:
+            for row in sides:
+                replay = self._replay(row["episode"], camera, every)
+                if replay.mismatch:
+                    return {"note": f"{replay.mismatch}.", "parted_at": replay.parted_at}
+                seen = replay.fields[PICTURE_PREFIX + camera]
+                outcome = outcome_text(row["success"], row["steps"])
+                panels.append(Panel(seen, replay.steps, replay.in_force, outcome))
+            last_frame = write_video(video, panels, every)
+            with replacing(poster) as draft:
+                last_frame.save(draft, quality=85)
+        except JostleError as error:
+            return {"note": str(error)}
+        return None
+
+    def _replay_anew(self, episode: str, camera: str, every: int) -> Replay:
+        return self.replayer.replay(self.rows[episode], [camera], every)
