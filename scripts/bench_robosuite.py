@@ -3,6 +3,7 @@
     .venv/bin/python scripts/bench_robosuite.py [--episodes 200] [--camera-episodes 20]
 
 Each side runs in a process of its own, and is charged all of its CPU time, start-up included.
+A count of 0 skips that comparison.
 """
 
 import argparse
@@ -93,6 +94,8 @@ def cpu_seconds(loop, episodes, camera):
 
 
 def compare_loops(title, episodes, camera):
+    if not episodes:
+        return
     plain, plain_steps = cpu_seconds("plain_loop", episodes, camera)
     ours, steps = cpu_seconds("jostle_loop", episodes, camera)
     print(

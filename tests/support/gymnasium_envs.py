@@ -41,7 +41,7 @@ YARD = """
 class Yard(gymnasium.Env):
     """A crate on the floor, a weightless balloon, a cart on a rail along y, and a marker.
 
-    Its reset is careless on purpose: it clears no applied force and no warning.
+    Its reset is careless on purpose: it clears no applied force, warning or warm start.
     """
 
     action_space = spaces.Box(-10, 10, (2,), np.float32)
@@ -56,7 +56,7 @@ class Yard(gymnasium.Env):
         super().reset(seed=seed)
         self.data.qpos[:] = self.model.qpos0
         self.data.qpos[0] = (options or {}).get("crate_x", self.np_random.uniform(-0.1, 0.1))
-        self.data.qvel[:] = self.data.qacc_warmstart[:] = self.data.ctrl[:] = 0
+        self.data.qvel[:] = self.data.ctrl[:] = 0
         self.data.mocap_pos[:] = 2
         mujoco.mj_forward(self.model, self.data)
         return self._get_obs(), {}

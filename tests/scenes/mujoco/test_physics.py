@@ -199,3 +199,12 @@ def test_nothing_reaches_the_next_episode(yard):
     ]
     assert play(yard, Recorder([10, 10]), everything).status == "ok"
     assert play(yard, Recorder([10, 10]), [shove]).trajectory_digest == before.trajectory_digest
+
+
+def test_what_a_users_effect_does_to_gravity_or_a_joints_force_is_undone_too(yard):
+    yard.reset(Start(0, 0, {}))
+    model, data = yard.simulation.model, yard.simulation.data
+    yard.part(Bodies).remember()
+    model.opt.gravity[2], model.opt.viscosity, data.qfrc_applied[0] = -1.6, 3, 5
+    yard.part(Bodies).restore()
+    assert (model.opt.gravity[2], model.opt.viscosity, data.qfrc_applied[0]) == (-9.81, 0, 0)

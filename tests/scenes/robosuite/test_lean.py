@@ -5,6 +5,7 @@ import pytest
 
 from jostle.policies.lift import StatePolicy
 from jostle.scenes import Actuators, Bodies, Start
+from jostle.scenes.arms import Arms
 from support.lift import FINGERS, robosuite_scene
 
 
@@ -47,6 +48,10 @@ def perturb(scene, step):
         actuators.scale_control_range(FINGERS[1], 0.8)
         bodies.set_wrench("robot0_link7", np.array([1.0, 0, 0, 0, 0, 0]))
         bodies.scale_damping("robot0_joint1", 20)
+    if step in (0, 6):
+        arms = scene.part(Arms)
+        (arm,) = arms.names()
+        arms.set_angles(arm, arms.angles(arm) + 0.02)
     if step == 8:
         bodies.move("cube_main", np.array([0.01, 0.02, 0]))
         bodies.push("robot0_link7", np.array([0, 0.5, 0]))

@@ -49,7 +49,8 @@ class StatePolicy:
 def _turn_to_cube(axis_angle: Array, cube: Array) -> Array:
     """The rotation that points the hand down, with its fingers on the nearest pair of faces."""
     angle = np.linalg.norm(axis_angle)
-    cross = np.cross(np.eye(3), axis_angle / (angle or 1))
+    x, y, z = axis_angle / (angle or 1)
+    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     hand = np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
     yaw = (2 * np.arctan2(cube[2], cube[3]) + np.pi / 4) % (np.pi / 2) - np.pi / 4
     cos, sin = np.cos(yaw), np.sin(yaw)

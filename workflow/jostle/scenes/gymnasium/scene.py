@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from jostle.scenes.mujoco.simulation import Simulation
 
 SUCCESS_KEYS = ("is_success", "success")
+# Made once: a step of a small environment takes only tens of microseconds.
+OUTCOMES = [[Outcome(success, ended) for ended in (False, True)] for success in (False, True)]
 CANT_REOBSERVE = (
     "the policy wouldn't see the move on its step, since the environment's `_get_obs()` and "
     "ObservationWrappers don't give its observation"
@@ -62,14 +64,19 @@ class GymnasiumScene(Scene):
         if self.settings.seed_option:
             self.env.close()
             self.env = self._make()
+        elif self.simulation:
+            # Not every environment clears it, and it changes the solver's rounding.
+            self.simulation.data.qacc_warmstart[:] = 0
         observation, info = self.env.reset(seed=start.seed, options=dict(start.params) or None)
         self._fields = spaces.as_fields(observation)
         self._at_goal = any(info.get(key) for key in self._success_keys)
         self._digested = spaces.digested(self._fields, has_state=self.simulation is not None)
         self._views: list[Array] = [np.zeros(0)]
+        self._take_step = self.env.step
         if self.simulation:
             self.simulation.attach(self.env.unwrapped.model, self.env.unwrapped.data)
             self._views = self.simulation.state_views
+            self._take_step = functools.partial(self.simulation.advance, self.env.step)
 
     def observe(self) -> dict[str, Any]:
         fields = {"instruction": self.task}
@@ -78,16 +85,12 @@ class GymnasiumScene(Scene):
         return fields
 
     def step(self, action: Array) -> Outcome:
-        if self.simulation:
-            result = self.simulation.advance(self.env.step, self._cast(action))
-        else:
-            result = self.env.step(self._cast(action))
-        observation, _, terminated, truncated, info = result
+        observation, _, terminated, truncated, info = self._take_step(self._cast(action))
         self._fields = spaces.as_fields(observation)
         for key in self._success_keys:
             if key in info:
                 self._at_goal = bool(info[key])
-                return Outcome(self._at_goal, bool(terminated or truncated))
+                return OUTCOMES[self._at_goal][bool(terminated or truncated)]
         wanted = " or ".join(f"'{key}'" for key in self._success_keys)
         raise JostleError(
             f"The `info` of '{self.task}' has no {wanted}. Set the scene's `success` to a key that "
@@ -95,8 +98,10 @@ class GymnasiumScene(Scene):
         )
 
     def state(self) -> Array:
-        observed = [self._fields[name] for name in self._digested]
-        return np.concatenate(self._views + observed, axis=None)
+        arrays = self._views.copy()
+        for name in self._digested:
+            arrays.append(self._fields[name].ravel())
+        return np.concatenate(arrays)
 
     def render(self, camera: str) -> Picture:
         if self.renderer:

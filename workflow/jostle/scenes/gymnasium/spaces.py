@@ -1,5 +1,6 @@
 """Between Gymnasium's spaces, and Jostle's fields and actions."""
 
+import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -44,6 +45,8 @@ def action_caster(space: Any) -> Callable[[Array], Any]:
             "that it is a Box, Discrete, MultiDiscrete or MultiBinary."
         )
     dtype, shape = np.dtype(space.dtype), space.shape or ()
+    if dtype.kind == "f" and len(shape) == 1:
+        return operator.methodcaller("astype", dtype)
     if dtype.kind == "f":
         return lambda action: action.astype(dtype).reshape(shape)
 

@@ -9,7 +9,6 @@ import numpy as np
 
 from jostle.errors import JostleError
 from jostle.scenes.mujoco.simulation import Simulation
-from jostle.scenes.mujoco.snapshot import Snapshot
 from jostle.scenes.physics import Bodies
 from jostle.scenes.scene import Array, Offers
 
@@ -104,7 +103,7 @@ class MujocoBodies(Bodies):
             return
         self.model.body_mass[self._index(body)] *= factor
         self.model.body_inertia[self._index(body)] *= factor
-        snapshot = Snapshot(self.model)
+        snapshot = self.simulation.snapshot()
         mujoco.mj_setConst(self.model, self.simulation.scratch())
         snapshot.restore(but=FOLLOW_FROM_MASS)
 

@@ -19,18 +19,20 @@ class ContactFriction:
         self._model, self._data = model, data
         # The spare last entry is for a flex, which has the geom id -1 in a contact.
         self.factors = np.ones(model.ngeom + 1)
-        self.scaled = False
+        self._scaled = False
 
     def scale(self, geoms: Any, factor: float) -> None:
         self.factors[geoms] *= factor
-        self.scaled = bool((self.factors != 1).any())
+        self._scaled = bool((self.factors != 1).any())
 
     def clear(self) -> None:
         self.factors[:] = 1
-        self.scaled = False
+        self._scaled = False
 
     def during(self, simulate: Callable[..., Result], *args: Any) -> Result:
         """MuJoCo has one control callback per process, so it is ours for this call only."""
+        if not self._scaled:
+            return simulate(*args)
         theirs = mujoco.get_mjcb_control()
 
         def callback(model: Any, data: Any) -> None:

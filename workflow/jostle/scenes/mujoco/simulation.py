@@ -6,11 +6,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, TypeVar
 
 import mujoco
-import numpy as np
 
 from jostle.errors import JostleError, options
 from jostle.scenes.mujoco.friction import ContactFriction
-from jostle.scenes.mujoco.snapshot import Snapshot
+from jostle.scenes.mujoco.snapshot import Snapshot, editable_arrays
 from jostle.scenes.scene import Array
 
 Result = TypeVar("Result")
@@ -55,7 +54,8 @@ class Simulation:
             self.friction = ContactFriction(model, data)
             self._names: dict[str, dict[str, int]] = {}
             self._scratch: Any = None
-            self._remembered: tuple[Snapshot, Array] | None = None
+            self._arrays = editable_arrays(model)
+            self._remembered: tuple[Snapshot, Array, Array] | None = None
             self._warnings = data.warning.number
             self._no_warnings = bytes(self._warnings.nbytes)
             state = (data.qpos, data.qvel, data.act, data.mocap_pos, data.mocap_quat)
@@ -81,7 +81,7 @@ class Simulation:
 
     def advance(self, step: Callable[[Any], Result], action: Any) -> Result:
         """Take one of the environment's steps."""
-        result = self.friction.during(step, action) if self.friction.scaled else step(action)
+        result = self.friction.during(step, action)
         if self._warnings.tobytes() != self._no_warnings:
             for warning, cause in FAULTS.items():
                 if self._warnings[int(warning)]:
@@ -110,16 +110,20 @@ class Simulation:
         with self._reobserving():
             yield
             warm_start = self.data.qacc_warmstart.copy()
-            mujoco.mj_forward(self.model, self.data)
+            self.friction.during(mujoco.mj_forward, self.model, self.data)
             self.data.qacc_warmstart[:] = warm_start
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(self.model, self._arrays)
 
     def remember(self) -> None:
         if self._remembered is None:
-            self._remembered = Snapshot(self.model), np.copy(self.data.xfrc_applied)
+            forces = self.data.xfrc_applied.copy(), self.data.qfrc_applied.copy()
+            self._remembered = self.snapshot(), *forces
 
     def restore(self) -> None:
         if self._remembered is not None:
-            snapshot, self.data.xfrc_applied[:] = self._remembered
+            snapshot, self.data.xfrc_applied[:], self.data.qfrc_applied[:] = self._remembered
             snapshot.restore()
             self._remembered = None
         self.friction.clear()

@@ -57,7 +57,7 @@ def _is_plain_gripper(controller: Any) -> bool:
 
 
 class Arm:
-    """One arm's torque law, on views of MuJoCo's arrays.
+    """One arm's torque law, on views of MuJoCo's arrays and the controller's own buffers.
 
     Each product has the shapes, the memory order and the place in the sum that it has in robosuite,
     since a mesh contact turns a difference in the last bit into one of 1e-7 within a step.
@@ -76,52 +76,60 @@ class Arm:
         self.all_inertia, all_jacobian = np.zeros((model.nv,) * 2), np.zeros((6, model.nv))
         self.inertia, self.jacobian = self.all_inertia[dofs, dofs], all_jacobian[:, dofs]
         self.linear, self.angular = all_jacobian[:3], all_jacobian[3:]
+        self.twist, self.wanted, self.wrench = np.zeros((3, 6))
+        self.jacobians = controller.J_full, controller.J_full[:3], controller.J_full[3:]
+        self.twists, self.wants, self.wrenches = (
+            (vector[:3], vector[3:]) for vector in (self.twist, self.wanted, self.wrench)
+        )
 
-    def begin(self) -> None:
-        """The first substep of an action, once robosuite has set the goal.
+    def read(self) -> None:
+        """In place of the controller's `update`."""
+        own = self.controller
+        mujoco.mj_jacSite(self.model, self.data, self.linear, self.angular, self.site)
+        mujoco.mj_fullM(self.model, self.all_inertia, self.sparse_inertia)
+        self.linear.dot(self.all_qvel, self.twists[0])
+        self.angular.dot(self.all_qvel, self.twists[1])
+        own.J_full[...] = self.jacobian
+        own.mass_matrix[...] = self.inertia
+        own.ref_pos[...] = self.position
+        own.ref_ori_mat[...] = self.rotation
+        own.joint_pos, own.joint_vel = self.qpos, self.qvel
 
-        It uses the controller's own readings, which on an episode's first step date from the reset.
-        """
+    def read_if_due(self) -> None:
+        """On an episode's first step, robosuite goes by the readings that it took at the reset."""
+        own = self.controller
+        if own.new_update:
+            self.read()
+        else:
+            self.twist[:] = *own.ref_pos_vel, *own.ref_ori_vel
+        own.new_update = False
+
+    def aim(self) -> None:
+        """Once robosuite has set the goal."""
         own = self.controller
         self.goal_position, self.goal_rotation = own.goal_pos, own.goal_ori
         if own.input_ref_frame == "base":
             self.goal_position = own.origin_pos + np.dot(own.origin_ori, own.goal_pos)
             self.goal_rotation = np.dot(own.origin_ori, own.goal_ori)
-        self.low, self.high = self.model.actuator_ctrlrange[self.actuators].T
-        twist = np.concatenate((own.ref_pos_vel, own.ref_ori_vel))
-        pose = own.ref_pos, own.ref_ori_mat
-        self._drive(*pose, twist, own.joint_pos, own.joint_vel, own.J_full, own.mass_matrix)
-        own.new_update = True
+        self.low, self.high = self.model.actuator_ctrlrange[self.actuators].T.copy()
 
-    def follow(self) -> None:
-        mujoco.mj_jacSite(self.model, self.data, self.linear, self.angular, self.site)
-        mujoco.mj_fullM(self.model, self.all_inertia, self.sparse_inertia)
-        twist = np.concatenate((self.linear.dot(self.all_qvel), self.angular.dot(self.all_qvel)))
-        jacobian, inertia = self.jacobian.copy("C"), self.inertia.copy("F")
-        self._drive(self.position, self.rotation, twist, self.qpos, self.qvel, jacobian, inertia)
-
-    def _drive(
-        self,
-        position: Array,
-        rotation: Array,
-        twist: Array,
-        qpos: Array,
-        qvel: Array,
-        jacobian: Array,
-        inertia: Array,
-    ) -> None:
-        own = self.controller
-        turn = law.orientation_error(self.goal_rotation, rotation)
-        wanted = np.concatenate((self.goal_position - position, turn)) * own.kp - twist * own.kd
-        both, linear, angular, null_space = law.opspace_matrices(
-            inertia, jacobian, jacobian[:3], jacobian[3:]
-        )
+    def drive(self) -> None:
+        own, wanted, (force, torque) = self.controller, self.wanted, self.wants
+        np.subtract(self.goal_position, own.ref_pos, force)
+        torque[...] = law.orientation_error(self.goal_rotation, own.ref_ori_mat)
+        wanted *= own.kp
+        wanted -= self.twist * own.kd
+        both, linear, angular, null_space = law.opspace_matrices(own.mass_matrix, *self.jacobians)
         if own.uncoupling:
-            wrench = np.concatenate((linear.dot(wanted[:3]), angular.dot(wanted[3:])))
+            linear.dot(force, self.wrenches[0])
+            angular.dot(torque, self.wrenches[1])
         else:
-            wrench = both.dot(wanted)
-        torques = jacobian.T.dot(wrench) + self.bias
-        torques += law.nullspace_torques(inertia, null_space, own.initial_joint, qpos, qvel)
+            both.dot(wanted, self.wrench)
+        torques = own.J_full.T.dot(self.wrench)
+        torques += self.bias
+        torques += law.nullspace_torques(
+            own.mass_matrix, null_space, own.initial_joint, own.joint_pos, own.joint_vel
+        )
         self.ctrl[self.actuators] = np.minimum(np.maximum(torques, self.low), self.high)
 
 
@@ -150,18 +158,23 @@ class LeanStep:
         for _ in range(self.substeps - 1):
             mujoco.mj_step1(model, data)
             for arm in self.arms:
-                arm.follow()
+                arm.read()
+                arm.drive()
             mujoco.mj_step2(model, data)
         env.timestep += 1
         env.cur_time += env.control_timestep
         return (env._get_observations(force_update=True), *env._post_action(action))
 
     def _begin(self, action: Array) -> None:
+        for arm in self.arms:
+            arm.read_if_due()
         for robot, start, end in zip(self.env.robots, self.splits, self.splits[1:], strict=False):
             robot.composite_controller.update_state()
             robot.composite_controller.set_goal(action[start:end])
         for arm in self.arms:
-            arm.begin()
+            arm.aim()
+            arm.drive()
+            arm.controller.new_update = True
         for controller, actuators in self.grippers:
             low, high = self.model.actuator_ctrlrange[actuators].T
             self.data.ctrl[actuators] = np.clip(controller.run_controller(), low, high)

@@ -12,7 +12,6 @@ from jostle.scenes.mujoco.bodies import MujocoBodies
 from jostle.scenes.mujoco.optics import visual_parts
 from jostle.scenes.mujoco.renderer import Renderer
 from jostle.scenes.mujoco.simulation import Simulation
-from jostle.scenes.mujoco.snapshot import Snapshot
 from jostle.scenes.robosuite.arms import RobosuiteArms
 from jostle.scenes.robosuite.building import make_environment, switch
 from jostle.scenes.robosuite.idle import idle_action
@@ -64,7 +63,7 @@ class RobosuiteScene(Scene):
         self.simulation = Simulation(settings.actuator_limits, self._reobserving)
         self.env = self.build()
         self._attach()
-        self._as_built = Snapshot(self.simulation.model)
+        self._as_built = self.simulation.snapshot()
         self.renderer = Renderer(
             self.simulation, settings.cameras, fast=switch(settings.options, "fast_rendering")
         )
@@ -108,6 +107,12 @@ class RobosuiteScene(Scene):
         # A soft reset keeps the model, with all that the task itself wrote there last time.
         self.simulation.restore()
         self._as_built.restore()
+        # robosuite 1.4 also keeps each gripper's last command.
+        for robot in self.env.robots:
+            for gripper in (
+                robot.gripper.values() if isinstance(robot.gripper, dict) else [robot.gripper]
+            ):
+                gripper.current_action = np.zeros(gripper.dof)
         self._fields = self.env.reset()
         self._resume()
 
