@@ -1,0 +1,169 @@
+"""The slow tests run a study through a real one-node Slurm, which they start and stop."""
+
+import os
+import re
+import socket
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from jostle.errors import JostleError
+from jostle.plan.shards import Cluster
+from jostle.plan.timings import Timing, write_timing
+from jostle.run import slurm
+from support.faults import CuedStudy, cued, running, shards_of, simulate, stored_rows, wait_until
+
+SCRIPT = Path(__file__).parents[2] / "scripts" / "one_node_slurm.sh"
+PROFILE = ("--profile", "slurm", "--jobs", 4, "--slurm-init-seconds-before-status-checks", 1)
+ON_GPU = {"gpu": 1, "slurm_partition": "gpu", "mem": "2GB", "runtime": "1h", "cpus_per_task": 2}
+
+
+@pytest.mark.parametrize(
+    ("resources", "default", "minutes"), [({"runtime": "1h"}, 600, 60), ({}, 10, 10)]
+)
+def test_shards_fit_the_time_limit(tmp_path, resources, default, minutes):
+    study = CuedStudy(tmp_path, policies={"a": cued("a") | {"resources": resources}}, seeds=1000)
+    write_timing(study.draft().plan.setups[0], study.results, Timing(start_s=60, episode_s=20))
+    counts = [shard.count for shard in shards_of(study, slots=2, cluster=Cluster(default))]
+    assert sum(counts) == 1000
+    assert 0.5 * 60 * minutes < 60 + 20 * max(counts) < 0.7 * 60 * minutes
+
+
+def test_jobs_are_not_split_further_than_helps(tmp_path):
+    study = CuedStudy(tmp_path, policies={"a": cued("a") | {"workers": 3}}, seeds=100)
+    assert len(shards_of(study, slots=50, cluster=Cluster(60))) == 3
+    write_timing(study.draft().plan.setups[0], study.results, Timing(start_s=1, episode_s=0.1))
+    assert len(shards_of(study, slots=50, cluster=Cluster(60))) == 1
+
+
+def test_a_policys_resources_override_its_scenes_whatever_their_units(tmp_path):
+    study = CuedStudy(tmp_path, policies={"a": cued("a") | {"resources": {"mem": "2GB"}}})
+    study.config["scenes"]["reach"]["resources"] = {"mem_mb": 500, "runtime": "2h"}
+    assert shards_of(study)[0].resources == {"mem_mb": 2000, "runtime": 120}
+
+
+@pytest.mark.parametrize(
+    ("resources", "message"),
+    [
+        ({"runtime": "02:00:00"}, "must be minutes"),
+        ({"gpu": "a100:1"}, "gpu_model"),
+        ({"mem_mb": "lots"}, "must be megabytes"),
+        ({"mem": "1GB", "mem_mb": 5}, "Remove one"),
+        ({"slurm-partition": "gpu"}, "can't name a resource"),
+    ],
+)
+def test_a_bad_resource_is_refused_with_its_line(tmp_path, resources, message):
+    with pytest.raises(JostleError, match=rf"config.yaml:\d+.*{message}"):
+        CuedStudy(tmp_path, policies={"a": cued("a") | {"resources": resources}}).draft()
+
+
+@pytest.mark.parametrize(
+    ("printed", "seconds"),
+    [("0:42\n", 42), ("1:02:03\n", 3723), ("2-00:00:01\n", 172801), ("UNLIMITED\n", None)],
+)
+def test_the_time_left_is_read_in_each_of_slurms_forms(monkeypatch, printed, seconds):
+    monkeypatch.setenv("SLURM_JOB_ID", "7")
+    monkeypatch.setattr(slurm, "_ask", lambda *command: printed)
+    assert slurm.seconds_left() == seconds
+
+
+def test_a_path_that_snakemake_would_garble_is_refused():
+    for name in ("Zoë's study", 'a "b" $HOME'):
+        slurm.check_folder(Path(name))
+    for name in ("Zoë's $HOME", "a\\b", "100%j", '"it\'s"'):
+        with pytest.raises(JostleError, match="Rename it"):
+            slurm.check_folder(Path(name))
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    if os.environ.get("JOSTLE_TEST_SLURM") != "1":
+        pytest.skip("set JOSTLE_TEST_SLURM=1, as root, with slurm-wlm and munge installed")
+    folder = tmp_path_factory.mktemp("slurm")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    with pytest.MonkeyPatch.context() as patched:
+        patched.setenv("SLURM_PORT", str(port))
+        patched.setenv("PATH", str(folder / "bin"), prepend=os.pathsep)
+        subprocess.run([SCRIPT, "start", folder], check=True, timeout=120)
+        try:
+            yield
+        finally:
+            subprocess.run([SCRIPT, "stop", folder], check=True, timeout=240)
+
+
+def ask(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+def jobs(partition, states="pending,running"):
+    return ask("squeue", "-h", "-o%i", "-p", partition, "-t", states).split()
+
+
+def set_gpu_partition(state):
+    ask("scontrol", "update", "PartitionName=gpu", f"State={state}")
+
+
+def shown(job):
+    return dict(re.findall(r"(\S+?)=(\S*)", ask("scontrol", "show", "job", job)))
+
+
+def two_policies(folder, a=None, **config):
+    policies = {
+        "a": cued("a") | {"resources": a or {}},
+        "b": cued("b", gain=2) | {"resources": ON_GPU, "workers": 1},
+    }
+    return CuedStudy(folder, policies=policies, baseline="a", seeds=4, **config)
+
+
+def begun_twice(study):
+    counts = Counter(begun[:2] for begun in study.begun())
+    return [episode for episode, count in counts.items() if count > 1]
+
+
+@pytest.mark.slow
+def test_a_study_gives_the_same_episodes_through_an_edit_and_a_time_limit(cluster, tmp_path):
+    study = two_policies(tmp_path / 'Zoë "1" $HOME', {"runtime": 1}, shard_episodes=4)
+    study.cue("hang-a")
+    set_gpu_partition("DOWN")
+    with running(study, *PROFILE) as run:
+        run.reaches(study.is_hanging)
+        (limited,), (queued,) = jobs("main", "running"), wait_until(lambda: jobs("gpu"))
+        (study.folder / "config.yaml").write_text("seeds: [half an edit")
+        set_gpu_partition("UP")
+        assert run.wait(600) == 0, run.printed()
+
+    assert (shown(limited)["Restarts"], shown(limited)["MinMemoryNode"]) == ("1", "4000M")
+    expected = {"TimeLimit": "01:00:00", "MinMemoryNode": "2000M", "TresPerJob": "gres:gpu:1"}
+    assert shown(queued).items() >= expected.items()
+    assert (study.folder / "step-b.log").read_text() == "2 cores, 1 GPU"
+    assert len(begun_twice(study)) == 1  # The one that hung.
+    assert len(study.rows()) == 8
+    assert stored_rows(study) == simulate(two_policies(tmp_path / "local"))
+
+
+@pytest.mark.slow
+def test_after_scancel_and_a_killed_run_the_next_does_only_what_is_missing(cluster, tmp_path):
+    study = two_policies(tmp_path / "Zoë's study", shard_episodes=3)
+    study.config["seeds"] = 6
+    study.config["policies"]["a"]["workers"] = 1
+    study.jostle("plan")  # It probes the scene, which saves a job.
+    study.cue("hang-a")
+    set_gpu_partition("DOWN")
+    with running(study, *PROFILE) as run:
+        run.reaches(study.is_hanging)
+        # Each policy has two shards, and `workers: 1` holds back its second.
+        assert len(wait_until(lambda: jobs("gpu"))) == 1
+        (hanging,) = jobs("main")
+        ask("scancel", hanging)
+        run.reaches(lambda: "CANCELLED" in run.printed())
+        run.reaches(lambda: len(stored_rows(study)) == 5 and not jobs("main"))
+    assert {row["status"] for row in stored_rows(study)} == {"ok"}
+
+    printed = study.jostle("run")
+    assert "Cancelled 1 job of the run before" in printed
+    assert "7 episodes to simulate, and 5 to reuse" in printed
+    assert not jobs("gpu")
+    assert len(begun_twice(study)) == 1
