@@ -14,8 +14,8 @@ def test_the_table_shows_rates_drops_errors_and_what_was_left_out(capsys):
     assert capsys.readouterr().out.splitlines() == [
         "Success in plus, %  Original  Light  Noise",
         "a                      100.0   50.0   none",
-        "  95% interval        72–100  22–78",
-        "  against Original            −50.0",
+        "  95% interval        72-100  22-78",
+        "  against Original            -50.0",
         "  errors                   0      2      1",
         "a, Light: left out 1 episode that nothing perturbed.",
         "a, Light: no valid episode of door, so the mean is over the other tasks.",

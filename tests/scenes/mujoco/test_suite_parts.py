@@ -85,7 +85,7 @@ def assert_all_act_and_leave_nothing(scene, names):
         ("Lift", {"fast_controller": False, "hard_reset": True, "fast_rendering": False}, []),
         ("Lift", {"robots": "UR5e", "controller_configs": "JOINT_POSITION"}, []),
         ("TwoArmLift", {"robots": ["Panda", "Sawyer"]}, []),
-        ("Door", {}, ["target_pose"]),
+        ("Wipe", {}, ["target_pose"]),
         ("PickPlaceCan", {}, ["table_surface", "distractors", "target_pose"]),
     ],
 )

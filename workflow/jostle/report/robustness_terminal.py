@@ -31,7 +31,7 @@ def _lines(policy: str, cells: list[Record]) -> Iterator[list[str]]:
     intervals = [cell.get("interval") for cell in cells]
     yield [
         "  95% interval",
-        *(f"{100 * i[0]:.0f}–{100 * i[1]:.0f}" if i else "" for i in intervals),
+        *(f"{100 * i[0]:.0f}-{100 * i[1]:.0f}" if i else "" for i in intervals),
     ]
     if any(drops := [cell.get("drop") for cell in cells]):
         yield ["  against Original", *(points(d["difference"]) if d else "" for d in drops)]

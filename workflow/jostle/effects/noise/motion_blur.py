@@ -24,7 +24,8 @@ class MotionBlur(Graded):
         # Each point of the line is shared among the four pixels around it.
         rows = np.maximum(0, 1 - abs(along[:, None] + along * np.sin(angle)))
         columns = np.maximum(0, 1 - abs(along[:, None] - along * np.cos(angle)))
-        self.kernel = ((rows * weights) @ columns.T / weights.sum()).astype(np.float32)
+        kernel = ((rows * weights) @ columns.T / weights.sum()).astype(np.float32)
+        self.kernel = kernel[kernel.any(axis=1)][:, kernel.any(axis=0)]
 
     def transform(self, value: Picture, moment: Moment) -> Picture:
         import cv2
