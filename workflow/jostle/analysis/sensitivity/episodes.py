@@ -118,19 +118,20 @@ def _selected(rows: Iterable[tuple[str, Row]], filters: Filters) -> Iterator[tup
     """The rows that have, for each key of `filters`, one of its values."""
     offered: dict[str, set[str]] = {key: set() for key in filters}
     keys: set[str] = set()
+    met: set[str] = set()
     empty, none_passed = True, True
     for place, row in rows:
         empty = False
         if filters:
             values = dict(_scalars(row.get("variations") or {})) | dict(_scalars(row))
+            present = filters.keys() & values.keys()
+            passed = {key for key in present if any(spells(t, values[key]) for t in filters[key])}
             if none_passed:
                 keys.update(values)
-                for key in filters.keys() & values.keys():
+                met |= passed
+                for key in present:
                     offered[key].add(label(values[key]))
-            if not all(
-                key in values and any(spells(text, values[key]) for text in texts)
-                for key, texts in filters.items()
-            ):
+            if len(passed) < len(filters):
                 continue
         none_passed = False
         yield place, row
@@ -143,7 +144,7 @@ def _selected(rows: Iterable[tuple[str, Row]], filters: Filters) -> Iterator[tup
                 raise JostleError(
                     f"No row has a field '{key}'. Use --filter KEY=VALUE. {options(key, known)}"
                 )
-            if offered[key].isdisjoint(texts):
+            if key not in met:
                 raise JostleError(f"No row has {key}={texts[0]}. {options(texts[0], offered[key])}")
         raise JostleError("No row passes all the filters together. Leave one out.")
 

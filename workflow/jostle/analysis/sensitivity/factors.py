@@ -17,6 +17,7 @@ MOST_FACTORS = 100
 MOST_CHOICES = 60
 MOST_LEVELS = 12
 _MOST_MISSING = 0.2
+_LARGEST = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,9 +191,11 @@ def _factor(name: str, column: Column, complete: NDArray[np.bool_]) -> Factor | 
         choices, codes = np.unique(labels, return_inverse=True)
         return Factor(name, codes.astype(float), tuple(choices)) if len(choices) > 1 else None
 
+    if max(map(abs, column.values)) > _LARGEST:
+        raise JostleError(f"The factor '{name}' is too large: over {_LARGEST:g}. Rescale it.")
     numbers = np.array(column.values, dtype=float)[kept]
     low, high = float(numbers.min()), float(numbers.max())
-    if high - low <= 1e-12 * abs(high):
+    if high - low <= max(1e-12 * abs(high), 1 / _LARGEST):
         return None
     scaled = (numbers - low) / (high - low)
     # Rounded, so that 0.1 + 0.2 and 0.3 are one level.

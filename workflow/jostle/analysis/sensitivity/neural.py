@@ -160,10 +160,9 @@ def _build(theta: torch.Tensor, x: torch.Tensor, choices: list[int]) -> Any:
         )
     estimator = config.build(theta, x)
     # Start from the identity, so that short training leaves no random bumps.
-    layers = (estimator.continuous_net if choices else estimator).modules()
-    *_, output = (layer for layer in layers if isinstance(layer, torch.nn.Linear))
-    torch.nn.init.zeros_(output.weight)
-    torch.nn.init.zeros_(output.bias)
+    *_, weight, bias = (estimator.continuous_net if choices else estimator).parameters()
+    torch.nn.init.zeros_(weight)
+    torch.nn.init.zeros_(bias)
     return estimator
 
 

@@ -29,7 +29,8 @@ from jostle.analysis.sensitivity.terms import (
 from jostle.analysis.sensitivity.units import count, find_units, shared_units
 
 LEVEL = 0.05
-_SHARE_OF_PAIRS = 0.25  # Of LEVEL; the tests of single factors get the rest.
+# Shares of LEVEL. The rest is a margin, since the null distributions are approximate.
+_SHARE_OF_SINGLES, _SHARE_OF_PAIRS = 0.55, 0.15
 _SUGGESTIVE = 0.25  # A pair joins the model on less evidence than it takes to flag its factors.
 _MOST_PAIRS = 8
 _PAIRS_TESTED = 10
@@ -64,13 +65,12 @@ def fit_ratio(sweep: Sweep) -> RatioModel:
     fit, pairs = _add_pairs(design, units, refit, lambda fit: fit.slope, _SUGGESTIVE)
 
     factor_p = [1.0] * len(singles)
-    share = _SHARE_OF_PAIRS if len(singles) > 1 else 0.0
     for pair, p in pairs.items():
         for index in pair:
-            factor_p[index] = min(factor_p[index], p / share)
+            factor_p[index] = min(factor_p[index], p / _SHARE_OF_PAIRS)
     for index, term in enumerate(singles):
         p = _single_p(fit, design, term, units[index])
-        factor_p[index] = min(factor_p[index], p * len(singles) / (1 - share))
+        factor_p[index] = min(factor_p[index], p * len(singles) / _SHARE_OF_SINGLES)
 
     flagged = [term for term, p in zip(singles, factor_p, strict=True) if p <= LEVEL]
     best, cautious = _final_fits(fit, design, flagged, min(units, key=count))
@@ -196,4 +196,4 @@ def _interactions(
     def variance(fit: Fit) -> Floats:
         return chance * (1 - chance) + (chance - fit.mean) ** 2
 
-    return _add_pairs(design, units, refit, variance, LEVEL)[1]
+    return _add_pairs(design, units, refit, variance, LEVEL / 2)[1]

@@ -11,6 +11,7 @@ from jostle.analysis.sensitivity.units import count
 
 # A trend is found soonest with few columns, and a narrow peak only with many: try each number.
 _ORDERS_TRIED = {1: (1, 3, 6), 2: (1, 2, 4)}
+_UNITS_PER_ORDER = 10  # With fewer, the test couldn't succeed, and would only cost the others.
 
 
 def p_value(fit: Fit, term: Term, columns: Floats, units: Integers, variance: Floats) -> float:
@@ -20,7 +21,8 @@ def p_value(fit: Fit, term: Term, columns: Floats, units: Integers, variance: Fl
     and each is too large in some designs, so the smallest counts: the score, the score with its
     variance measured by unit, and the likelihood ratio, which one lucky episode can't inflate.
     """
-    tried = _ORDERS_TRIED[len(term.factors)]
+    first, *higher = _ORDERS_TRIED[len(term.factors)]
+    tried = [first, *(order for order in higher if order * _UNITS_PER_ORDER <= count(units))]
     columns, orders = columns[:, term.orders <= tried[-1]], term.orders[term.orders <= tried[-1]]
     absorbed = fit.covariance @ (fit.matrix.T @ (columns * fit.slope[:, None]))
     remainder = columns - fit.matrix @ absorbed
