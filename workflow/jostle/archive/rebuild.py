@@ -50,7 +50,7 @@ def archived_plan(
         f"here, delete {results.manifest}.",
         file=sys.stderr,
     )
-    draft = Draft(replace(plan, versions=analysis_versions()), [], [], [], [])
+    draft = Draft(replace(plan, versions=analysis_versions()), [], [], [], [], [])
     return draft, replace(origin, installed=installed())
 
 
