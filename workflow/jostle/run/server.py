@@ -127,7 +127,10 @@ class Running:
                     return client.connect()
                 except JostleError as error:
                     if isinstance(error, RejectedError) or time.monotonic() > deadline:
-                        raise JostleError(f"can't use the server of `serve`: {error}") from None
+                        cause = "." if isinstance(error, AbsentError) else f": {error}"
+                        raise JostleError(
+                            f"the server of `serve` didn't answer on port {self.port}{cause}"
+                        ) from None
                     if not isinstance(error, AbsentError):
                         deadline = min(deadline, time.monotonic() + MOST_REFUSALS_S)
                 time.sleep(POLL_S)

@@ -12,7 +12,7 @@ FRACTION_BITS = 22
 
 
 def stretch(picture: Picture, width: int, height: int) -> Picture:
-    # Across first, and rounded in between: the order shows in the last bit.
+    # Across first, which shows in the last bit. Pillow 13 departs from that for tall pictures.
     across = _resize_rows(picture.swapaxes(0, 1), width).swapaxes(0, 1)
     return _resize_rows(across, height)
 

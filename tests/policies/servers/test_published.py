@@ -1,0 +1,89 @@
+"""Against vla-eval's own server, and openpi's own codec and client."""
+
+import subprocess
+from urllib.parse import urlsplit
+
+import numpy as np
+import pytest
+
+from jostle.policies import lift
+from jostle.policies.lift import CameraPolicy, StatePolicy
+from jostle.scenes import SceneSettings
+from jostle.scenes.backends import open_scene
+from support.episodes import play
+from support.lift import robosuite_scene, weak_grip
+from support.servers import HERE, client, play_remotely, published, published_python
+from support.servers.stand_in import StandIn
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("protocol", ["openpi", "vla_eval"])
+@pytest.mark.parametrize("policy", [StatePolicy, CameraPolicy])
+def test_a_reference_policy_gives_the_same_trajectories_through_a_server(protocol, policy):
+    scene = robosuite_scene() if policy is CameraPolicy else robosuite_scene(cameras={})
+    with published(protocol, f"{lift.__file__}:{policy.__name__}") as (url, _):
+        remote = client(protocol, url)
+        for seed, perturbations, success in [(0, [], True), (1, [weak_grip(0.05)], False)]:
+            record = play_remotely(scene, remote, perturbations, seed)
+            assert record == play(scene, policy(), perturbations, seed)
+            assert record.success is success
+
+
+def test_vla_evals_buffer_is_emptied_between_episodes_and_its_errors_are_read(tmp_path):
+    source = tmp_path / "ramp.py"
+    source.write_text(
+        "class Ramp:\n"
+        "    def act(self, observation):\n"
+        "        observation['states']\n"
+        "        return [[n / 8] + [0] * 6 for n in range(6)]\n"
+    )
+    scene = robosuite_scene(max_steps=6, cameras={})
+    gone = {"type": "drop_observation", "target": "states", "args": {"fill": "missing"}}
+    with published("vla_eval_buffered", f"{source}:Ramp") as (url, _):
+        policy = client("vla_eval", url)
+        assert policy.reach() == {"send_state": True}
+        for _ in range(2):
+            actions = np.frombuffer(play_remotely(scene, policy).actions).reshape(6, 7)
+            assert (8 * actions[:, 0]).tolist() == [0, 1, 2, 3, 0, 1]
+        assert "KeyError: 'states'" in play_remotely(scene, policy, [gone]).reason
+
+
+@pytest.mark.parametrize(("width", "height"), [(256, 256), (320, 241)])
+def test_the_libero_preset_sends_what_openpis_client_does(width, height, tmp_path, monkeypatch):
+    import robosuite
+    from robosuite.utils.transform_utils import quat2axisangle
+
+    cameras = ["agentview", "robot0_eye_in_hand"]
+    sizes = {name: {"width": width, "height": height} for name in cameras}
+    scene = open_scene("robosuite", "Lift", SceneSettings(1, sizes, state="robosuite"))
+    monkeypatch.setenv("POLICY_KEY", "a-key")
+    stock = robosuite.make(
+        "Lift",
+        "Panda",
+        hard_reset=False,
+        seed=0,
+        camera_names=cameras,
+        camera_widths=width,
+        camera_heights=height,
+    )
+    stock.rng.bit_generator.state = np.random.PCG64(0).state
+    raw = stock.reset()
+    stock.close()
+    with StandIn(policy=lambda observation: {"actions": np.zeros((10, 7))}) as server:
+        play_remotely(
+            scene, client("openpi", server.url, preset="libero", api_key_env="POLICY_KEY")
+        )
+        rotation = quat2axisangle(raw["robot0_eef_quat"])
+        state = np.concatenate([raw["robot0_eef_pos"], rotation, raw["robot0_gripper_qpos"]])
+        np.savez(tmp_path / "raw.npz", state=state, prompt=scene.instruction, **raw)
+        scene.close()
+        script = [HERE / "libero_request.py", tmp_path / "raw.npz", str(urlsplit(server.url).port)]
+        subprocess.run([published_python(), *script], check=True, timeout=120)
+
+    ours, theirs = server.observations
+    for key in theirs:
+        np.testing.assert_array_equal(ours[key], theirs[key], key, strict=True)
+    assert ours["observation/image"].std() > 10
+    assert server.frames[0] == server.frames[1]
+    assert server.authorizations == ["Api-Key a-key"] * 2
