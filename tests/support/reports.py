@@ -75,3 +75,38 @@ def large_run(folder, policies=5, tasks=50, seeds=40):
         return {"success": bool(success), "draws": json.dumps(draws)}
 
     return made_up_run(study, outcome)
+
+
+HOSTILE = {
+    "baseline": "=1+1",
+    "policy": "</script><script>alert(1)</script>",
+    "set": '$x$ "><img src=x onerror=alert(2)>',
+    "param": "<b>{0}</b>",
+    "reason": "=HYPERLINK(1) <script>alert(3)</script> {{ 7 * 7 }}",
+}
+
+
+def hostile_run(folder):
+    """Every section has something to say, about names that look like markup or formulas."""
+    params = {HOSTILE["param"]: {"range": [0, 1], "steps": 30}}
+    study = Study(
+        folder,
+        [dropping({"sweep": [0.2, 0.6]}, HOSTILE["set"], params=params)],
+        policies={HOSTILE[role]: walker(role) for role in ("baseline", "policy")},
+        baseline=HOSTILE["baseline"],
+        sensitivity={"estimator": "ratio"},
+        seeds=1,
+    )
+    values = {
+        id: item.params[HOSTILE["param"]] for id, item in study.draft().plan.scenarios.items()
+    }
+
+    def outcome(episode, declared, rng):
+        value = values[episode.scenario]
+        if episode.setup.policy == HOSTILE["baseline"]:
+            return {"success": True}
+        if value == 0 and episode.cell.level == 0.2:
+            return {"status": "error", "reason": HOSTILE["reason"], "receipts": []}
+        return {"success": not declared or value < 0.8 - episode.cell.level}
+
+    return made_up_run(study, outcome, fit=True)

@@ -43,7 +43,7 @@ def exposure(run: RunFolder) -> Table:
         column("Condition", "condition"),
         column("Perturbation", "type", kind="code"),
         column("Policy", "policy"),
-        column("Declared window", "window"),
+        column("Window", "window"),
         Column("Fired", lambda row: f"{row['fired']:,} of {row['episodes']:,}", "number"),
         Column("At step", _fired_at, "number minor"),
         column("Declared", "declared", _share, "number"),
@@ -69,7 +69,7 @@ def _window(declared: Record) -> str:
     start = declared.get("when") or f"step {_drawn(step) if isinstance(step, dict) else step}"
     if declared.get("for_steps"):
         return f"{start}, for {declared['for_steps']}"
-    return f"{start} to {declared.get('until_step') or 'the end'}"
+    return f"{start} to {declared['until_step']}" if declared.get("until_step") else f"from {start}"
 
 
 def _drawn(draw: Record) -> str:
@@ -92,7 +92,7 @@ def never_read(row: Record) -> bool:
 
 def _remarks(row: Record) -> str:
     if never_read(row):
-        return f"The policy never read {row['target']}."
+        return f"Never read: {row['target']}"
     if row["declared"] is None and row["before"] is not None:
         return f"{_read_back(row['before'])} → {_read_back(row['after'])}"
     return ""

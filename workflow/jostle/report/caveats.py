@@ -11,6 +11,7 @@ from jostle.report.audit import never_read
 from jostle.report.comparisons import depends_on_exclusions, place_name
 from jostle.report.findings import joined, name
 from jostle.report.labels import Record, shortened
+from jostle.report.result_tables import titled_curves
 from jostle.report.run_folder import RunFolder, grouped, with_status
 from jostle.report.table import Table
 
@@ -34,6 +35,12 @@ def caveats(run: RunFolder, exposure: Table, by_condition: Table) -> Iterator[Ma
     yield from _unread(exposure)
     yield from _few_episodes(by_condition)
     yield from map(escape, run.compare["notes"])
+    if noted := [title for title, curve in titled_curves(run) if curve["notes"]]:
+        titles = joined(map(name, dict.fromkeys(noted)))
+        yield Markup("The curves of {} come with remarks, in their table.").format(titles)
+    if warned := [fit for fit in run.fits if fit["document"] and fit["document"]["warnings"]]:
+        sets = joined(map(name, dict.fromkeys(fit["set"] for fit in warned)))
+        yield Markup("A sensitivity fit of {} has a note under its figure.").format(sets)
 
 
 def _left_out(run: RunFolder) -> Iterator[Markup]:
@@ -67,12 +74,16 @@ def _size(group: Record) -> int:
 
 
 def _unread(exposure: Table) -> Iterator[Markup]:
-    unread: dict[str, dict[str, None]] = {}
+    unread: dict[str, list[Record]] = {}
     for row in filter(never_read, exposure.rows):
-        unread.setdefault(row["policy"], {})[row["target"]] = None
-    for policy, targets in unread.items():
-        yield Markup("{} never read {}, so perturbing that says nothing about it.").format(
-            name(policy), joined(map(name, targets))
+        unread.setdefault(row["policy"], []).append(row)
+    for policy, rows in unread.items():
+        targets, conditions = (
+            joined(map(name, dict.fromkeys(row[key] for row in rows)), most=2)
+            for key in ("target", "condition")
+        )
+        yield Markup("{} never read {} in {}, so perturbing that couldn’t affect it.").format(
+            name(policy), targets, conditions
         )
 
 

@@ -3,9 +3,19 @@
 import math
 from dataclasses import dataclass
 
-from jostle.analysis.phrases import left_out, p_value, points, span
+from jostle.analysis.phrases import left_out, p_value
 from jostle.report.labels import Record, telling_rows
-from jostle.report.table import NOTHING, Column, Table, column, count_column, ends, rate_column
+from jostle.report.table import (
+    NOTHING,
+    Column,
+    Table,
+    column,
+    count_column,
+    ends,
+    points,
+    rate_column,
+    span,
+)
 
 MOST_ROWS = 32
 """In the plot. The full table is folded away beneath it."""
@@ -15,6 +25,7 @@ MOST_ROWS = 32
 class Forest:
     table: Table
     plotted: list[Record]
+    unplotted: int
     ticks: list[int]
     """In points, from one end of the scale to the other."""
 
@@ -62,12 +73,13 @@ def _forest(
         Column("95% interval", interval_text, "number"),
         column("Adjusted p", "p_adjusted", p_value, "number"),
         column("Finding", "finding"),
-        Column("Pairs left out", lambda row: _lost(row) or NOTHING),
+        Column("Pairs left out", _lost),
     ]
-    plotted = list(map(flat, telling_rows(rows, MOST_ROWS)[0]))
+    telling, unplotted = telling_rows(rows, MOST_ROWS)
+    plotted = list(map(flat, telling))
     reach = [100 * row[end] for row in plotted for end in ("low", "high") if row[end] is not None]
     ticks = _ticks(min([-100 * margin, -1, *reach]), max([1, *reach]))
-    return Forest(Table(name, columns, list(map(flat, rows))), plotted, ticks)
+    return Forest(Table(name, columns, list(map(flat, rows))), plotted, unplotted, ticks)
 
 
 def _finding(row: Record) -> str:

@@ -20,8 +20,9 @@ def packed_episodes(episodes: pa.Table) -> str:
     valid = pc.equal(episodes["status"], "ok")
     verdicts = pc.if_else(pc.fill_null(episodes["success"], False), "success", "failure")
     episodes = episodes.append_column("outcome", pc.if_else(valid, verdicts, episodes["status"]))
-    if len(episodes) > MOST_LISTED:  # By name, successes come last.
-        episodes = episodes.sort_by("outcome").slice(0, MOST_LISTED)
+    if len(episodes) > MOST_LISTED:
+        ranks = pc.index_in(episodes["outcome"], pa.array(["failure", "success"])).fill_null(-1)
+        episodes = episodes.take(pc.sort_indices(ranks)[:MOST_LISTED])
     content = {
         "ids": "".join(pc.utf8_slice_codeunits(episodes["episode"], 0, ID_LENGTH).to_pylist()),
         "idLength": ID_LENGTH,

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 
 from markupsafe import Markup, escape
 
-from jostle.analysis.phrases import listed, points, span
+from jostle.analysis.phrases import listed
 from jostle.errors import counted
 from jostle.report.comparisons import place_name
 from jostle.report.labels import Record, shortened
 from jostle.report.result_tables import titled_curves
 from jostle.report.run_folder import RunFolder
-
-MOST_LINES = 4
+from jostle.report.table import points, span
 
 
 def name(text: str) -> Markup:
@@ -34,12 +33,10 @@ def headline(run: RunFolder) -> Markup:
     if document["refusals"]:
         return Markup("These episodes allow no verdict.")
     if document["margin"] is not None:
-        size = f"{100 * document['margin']:g}"
+        size = f"{100 * document['margin']:g} point{'' if document['margin'] == 0.01 else 's'}"
         if document["exit_code"] == 0:
-            return Markup("No policy is more than {} points worse than {}.").format(size, baseline)
-        return Markup("Not every policy is shown to be within {} points of {}.").format(
-            size, baseline
-        )
+            return Markup("No policy is more than {} worse than {}.").format(size, baseline)
+        return Markup("Not every policy is shown to be within {} of {}.").format(size, baseline)
     if document["verdict"] == "improvement":
         return _against(document, "improvement", "better")
     others = [name(policy) for policy in run.policies if policy != document["baseline"]]
@@ -50,13 +47,26 @@ def _against(document: Record, verdict: str, word: str) -> Markup:
     rows = [row for row in document["comparisons"] if row["verdict"] == verdict]
     overall = [row["policy"] for row in rows if _is_pooled(row)]
     policies = overall or list(dict.fromkeys(row["policy"] for row in rows))
+    where = "" if overall else " in places"
+    if not overall and len(policies) == 1:
+        own = [row for row in document["comparisons"] if row["policy"] == policies[0]]
+        where = f" {_how_many(rows)}"
+        if verdict == "regression" and (better := _decided(own, "improvement")):
+            where += f", and better {_how_many(better)}"
     return Markup("{} {} {} than {}{}.").format(
-        joined(map(name, policies)),
+        joined(map(name, policies)) if len(policies) <= 2 else f"{len(policies)} policies",
         "is" if len(policies) == 1 else "are",
         word,
         name(document["baseline"]),
-        "" if overall else " in places",
+        where,
     )
+
+
+def _how_many(rows: list[Record]) -> str:
+    if any(map(_is_pooled, rows)):
+        return "overall"
+    counts = {kind: sum(bool(row[kind]) for row in rows) for kind in ("condition", "task")}
+    return "in " + " and ".join(counted(count, kind) for kind, count in counts.items() if count)
 
 
 def _headline_of_one(run: RunFolder) -> Markup:
@@ -86,21 +96,24 @@ def who_is_worse(run: RunFolder) -> Iterator[Markup]:
         most = 2 if len(wholes) == 1 else 1
         for verdict, word in (("regression", "worse"), ("improvement", "better")):
             if rows := _decided(parts, verdict):
-                line += Markup(" It is {} in {}.").format(word, _places(rows, most))
+                opening = " Most of all" if verdict == whole["verdict"] else f" It is {word}"
+                shown = rows[:most] if verdict == whole["verdict"] else rows
+                line += Markup("{} in {}.").format(opening, _places(shown, most))
         yield line
 
 
 def _overall(row: Record, baseline: str) -> Markup:
-    who, reference = name(row["policy"]), name(baseline)
+    who = name(row["policy"])
     if row["interval"] is None:
-        return Markup("{} has no valid pair with {}.").format(who, reference)
-    rates = Markup("{} succeeds in {:.1%} and {} in {:.1%}, over {}").format(
-        who, row["rate"], reference, row["baseline_rate"], counted(row["pairs"], "pair")
-    )
+        return Markup("{} has no valid pair with {}.").format(who, name(baseline))
+    rates = f"{row['rate']:.1%} against {row['baseline_rate']:.1%}"
+    rates += f" over {counted(row['pairs'], 'pair')}"
     if row["verdict"] == "undecided":
-        return rates + f": undecided, as {span(row['interval'])} points is still possible."
+        sentence = Markup("Overall, {} against {} is undecided: {}, and {} points is possible.")
+        return sentence.format(who, name(baseline), rates, span(row["interval"]))
     word = "worse" if row["verdict"] == "regression" else "better"
-    return rates + f": {word} by {100 * abs(row['difference']):.1f} points."
+    size = 100 * abs(row["difference"])
+    return Markup("{} is {:.1f} points {} overall: {}.").format(who, size, word, rates)
 
 
 def what_hurts(run: RunFolder) -> Iterator[Markup]:
@@ -108,8 +121,8 @@ def what_hurts(run: RunFolder) -> Iterator[Markup]:
         rows = [row for row in run.compare["drops"] if row["policy"] == policy]
         if drops := _decided(rows, "regression"):
             most = 3 if len(run.policies) == 1 else 1
-            yield Markup("{} falls from its clean rate in {}.").format(
-                name(policy), _places(drops, most)
+            yield Markup("{} falls furthest from its clean rate in {}.").format(
+                name(policy), _places(drops[:most], most)
             )
         elif rows:
             yield Markup("No condition is shown to hurt {}, which doesn’t rule it out.").format(
@@ -126,7 +139,9 @@ def breaking_points(run: RunFolder) -> Iterator[Markup]:
         sweeps.items(), key=lambda sweep: not any(curve["breaking_point"] for curve in sweep[1])
     ):
         levels = [
-            Markup("{:.3g} for {}").format(curve["breaking_point"]["level"], name(curve["policy"]))
+            Markup("{} for {}").format(
+                _level(curve["breaking_point"], curves), name(curve["policy"])
+            )
             for curve in curves
             if curve["breaking_point"]
         ]
@@ -137,6 +152,12 @@ def breaking_points(run: RunFolder) -> Iterator[Markup]:
             opening = "No" if levels else "no"
             line += Markup(" {} breaking point was found for {}.").format(opening, joined(rest))
         yield line
+
+
+def _level(found: Record, curves: list[Record]) -> str:
+    """With its interval, where few enough policies leave room for it."""
+    interval = " ({:.4g} to {:.4g})".format(*found["interval"]) if len(curves) <= 2 else ""
+    return f"{found['level']:.3g}{interval}"
 
 
 def drivers(run: RunFolder) -> Iterator[Markup]:

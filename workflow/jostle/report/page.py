@@ -9,7 +9,7 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
-from jostle.analysis.phrases import p_value, points
+from jostle.analysis.phrases import p_value
 from jostle.errors import counted
 from jostle.files import replacing
 from jostle.report import audit, comparisons, figures, findings, result_tables
@@ -20,6 +20,7 @@ from jostle.report.pairs import worst_pairs
 from jostle.report.provenance import provenance
 from jostle.report.robustness_terminal import robustness_notes
 from jostle.report.run_folder import RunFolder
+from jostle.report.table import points
 
 TEMPLATES = Path(__file__).parent / "templates"
 

@@ -3,9 +3,11 @@
 import csv
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jostle.analysis import phrases
 from jostle.files import replacing
 from jostle.report.labels import Record
 
@@ -37,6 +39,10 @@ class Table:
     rows: Sequence[Record]
     """Flat and unrounded, as the CSV file holds them."""
 
+    @cached_property
+    def filled_columns(self) -> list[Column]:
+        return [column for column in self.columns if any(map(column.text, self.rows))]
+
     def save(self, folder: Path) -> None:
         with (
             replacing(folder / f"{self.name}.csv") as draft,
@@ -52,14 +58,16 @@ class Table:
         def line(cells: list[str]) -> str:
             return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
 
-        alignment = "".join("r" if "number" in column.kind else "l" for column in self.columns)
+        alignment = "".join(
+            "r" if "number" in column.kind else "l" for column in self.filled_columns
+        )
         lines = [
             r"% Needs \usepackage{booktabs}.",
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
-            line([column.heading for column in self.columns]),
+            line([column.heading for column in self.filled_columns]),
             r"\midrule",
-            *(line([column.text(row) for column in self.columns]) for row in self.rows),
+            *(line([column.text(row) for column in self.filled_columns]) for row in self.rows),
             r"\bottomrule",
             r"\end{tabular}",
         ]
@@ -81,6 +89,15 @@ def count_column(heading: str, key: str, kind: str = "") -> Column:
 
 def rate_column(heading: str, key: str, kind: str = "") -> Column:
     return column(heading, key, "{:.1%}".format, f"number {kind}")
+
+
+def points(difference: float) -> str:
+    """With a true minus sign, which a terminal does without."""
+    return phrases.points(difference).replace("-", "−")
+
+
+def span(interval: Sequence[float]) -> str:
+    return " to ".join(map(points, interval))
 
 
 def ends(interval: Sequence[float | None] | None, prefix: str = "") -> Record:

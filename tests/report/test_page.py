@@ -1,0 +1,257 @@
+"""The report of runs with made-up outcomes, read as text. test_browser.py opens it."""
+
+import csv
+import gzip
+import json
+import re
+import shutil
+from base64 import b64decode
+from html.parser import HTMLParser
+
+import pyarrow.parquet as pq
+import pytest
+
+from jostle.files import read_json, write_json
+from jostle.report import episode_list
+from jostle.report.page import write_report
+from jostle.report.pairs import worst_pairs
+from support.reports import HOSTILE, hostile_run, made_up_run, receipt
+from support.studies import REACH, Study, dropping, walker
+
+TWO = {"policies": {"old": walker("old"), "new": walker("new")}, "baseline": "old"}
+
+
+class Page(HTMLParser):
+    def __init__(self, run):
+        super().__init__()
+        write_report(run)
+        self.run, self.source = run, (run / "report.html").read_text(encoding="utf-8")
+        self.tags, self._parts, self._part = [], {}, None
+        self.feed(self.source)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+        if tag in ("header", "aside", "section", "script", "style", "h1"):
+            self._part = dict(attributes).get("id", tag)
+
+    def handle_endtag(self, tag):
+        self._part = "header" if tag == "h1" else self._part
+        self.handle_data(" " * (tag in ("td", "th")))
+
+    def handle_data(self, text):
+        self._parts[self._part] = self._parts.get(self._part, "") + text
+
+    def __getitem__(self, part):
+        return " ".join(self._parts[part].split())
+
+    @property
+    def sections(self):
+        return [attributes["id"] for tag, attributes in self.tags if tag == "section"]
+
+    @property
+    def episodes(self):
+        return json.loads(gzip.decompress(b64decode(self["packed-episodes"])))
+
+    def table(self, name):
+        with (self.run / "tables" / f"{name}.csv").open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+
+def succeeding(when):
+    return lambda episode, declared, rng: {"success": bool(when(episode))}
+
+
+@pytest.fixture(scope="module")
+def page(tmp_path_factory):
+    """`old` holds up to a rate of 0.4, and `new` to 0.2. The set `late` loses some episodes."""
+    sets = [dropping({"sweep": [0.2, 0.4, 0.6]}), dropping(0.1, "late")]
+    sets[1]["perturbations"][0] |= {"at_step": 9, "until_step": 15}
+
+    def outcome(episode, declared, rng):
+        is_new = episode.setup.policy == "new"
+        if episode.cell.condition != "late":
+            return {"success": (episode.cell.level or 0) <= (0.2 if is_new else 0.4)}
+        if is_new and episode.seed < 2:
+            return {"status": "error", "reason": "the weights are on fire", "receipts": []}
+        if episode.seed == 5:
+            unfired = receipt(0, declared[0], fired_step=None, exposure=None, changed=0, read=False)
+            return {"status": "never_fired", "reason": "too late", "receipts": [unfired]}
+        exposure = 0.3 if episode.seed == 6 else 0.0
+        fired = receipt(0, declared[0], fired_step=9, exposure=exposure, read=is_new)
+        return {"success": True, "receipts": [fired]}
+
+    study = Study(tmp_path_factory.mktemp("study"), sets, seeds=16, **TWO)
+    return Page(made_up_run(study, outcome))
+
+
+def test_the_first_screen_says_who_is_worse_where_and_at_what_level(page):
+    assert page["h1"] == "new is worse than old."
+    assert "160 episodes of 2 policies, on 1 task, in 5 conditions" in page["header"]
+    # 16 of the 77 valid pairs are lost at 0.4; both policies lose 16 at 0.6.
+    assert "new is 20.8 points worse overall: 58.4% against 79.2% over 77 pairs" in page["header"]
+    assert "Most of all in drop/probability=0.4 (−100.0 points)" in page["header"]
+    assert "probability 0.5 (0.4 to 0.6) for old" in page["header"]
+    assert "0.3 (0.2 to 0.4) for new" in page["header"]
+
+
+def test_the_first_screen_says_what_cannot_be_trusted(page):
+    assert "2 episodes ended in an error (2 of new)" in page["aside"]
+    assert "the weights are on fire" in page["aside"]
+    assert "In 2 episodes, a perturbation never fired. They are left out of late." in page["aside"]
+    assert "old never read states in late" in page["aside"]
+    assert "new never read" not in page["aside"]
+    assert "only 13 valid episodes" in page["aside"]
+    assert "No episode was left out" not in page["aside"]
+
+
+def test_the_audit_sets_what_was_measured_against_what_was_declared(page):
+    late = {row["policy"]: row for row in page.table("exposure") if row["condition"] == "late"}
+    counts = [late["new"][key] for key in ("episodes", "fired", "changed", "first_step")]
+    assert counts == ["14", "13", "13", "9"]
+    assert (late["old"]["window"], late["old"]["declared"]) == ("step 9 to 15", "0.1")
+    assert float(late["old"]["realized"]) == pytest.approx(0.3 / 15)
+    assert "15 of 16 9 10% 2% 15 Never read: states" in page["audit"]
+
+
+def test_every_excluded_episode_is_listed_with_its_reason(page):
+    rows = pq.read_table(page.run / "episodes.parquet").to_pylist()
+    expected = {(row["episode"], row["reason"]) for row in rows if row["status"] != "ok"}
+    assert len(expected) == 4
+    assert {(row["episode"], row["reason"]) for row in page.table("excluded_episodes")} == expected
+
+
+def test_the_list_has_each_episode_once_though_sets_share_the_clean_ones(page):
+    packed = page.episodes
+    columns = [
+        [packed[key]["names"][code] for code in packed[key]["codes"]]
+        for key in ("policy", "condition", "outcome")
+    ]
+    listed = zip(re.findall(".{12}", packed["ids"]), packed["seed"], *columns, strict=True)
+
+    def outcome(row):
+        return row["status"] if row["status"] != "ok" else ["failure", "success"][row["success"]]
+
+    rows = pq.read_table(page.run / "episodes.parquet").to_pylist()
+    expected = {
+        (r["episode"][:12], r["seed"], r["policy"], r["condition"], outcome(r)) for r in rows
+    }
+    assert sorted(listed) == sorted(expected)
+    clean = [row for row in page.table("success_by_condition") if row["condition"] == "clean"]
+    assert [row["episodes"] for row in clean] == ["16", "16"]
+
+
+def test_a_list_that_is_too_long_drops_successes_first(page, monkeypatch):
+    monkeypatch.setattr(episode_list, "MOST_LISTED", 10)
+    packed = episode_list.packed_episodes(pq.read_table(page.run / "episodes.parquet"))
+    outcomes = json.loads(gzip.decompress(b64decode(packed)))["outcome"]["names"]
+    assert sorted(outcomes) == ["error", "failure", "never_fired"]
+
+
+def test_the_table_of_comparisons_is_compare_json(page):
+    rows = read_json(page.run / "compare.json")["comparisons"]
+    table = page.table("comparisons")
+    for key in ("difference", "p_adjusted", "pairs"):
+        assert [float(row[key]) for row in table] == [row[key] for row in rows]
+    assert [[float(row["low"]), float(row["high"])] for row in table] == [
+        r["interval"] for r in rows
+    ]
+
+
+def test_nothing_is_fetched_and_every_link_leads_somewhere(page):
+    ids = {attributes.get("id") for _, attributes in page.tags}
+    links = [attributes["href"] for tag, attributes in page.tags if tag == "a"]
+    assert all(link[1:] in ids if link[0] == "#" else (page.run / link).is_file() for link in links)
+    assert {link.rpartition(".")[2] for link in links if link[0] != "#"} == {"pdf", "csv", "tex"}
+    sources = [attributes["src"] for _, attributes in page.tags if "src" in attributes]
+    assert [source[:14] for source in sources] == ["data:image/svg"]
+    assert not re.search("https?:", page.source)
+
+
+def test_provenance_has_the_versions_and_the_files_hashes(page):
+    plan = read_json(page.run / "plan.json")
+    assert (
+        f"gymnasium {plan['setups'][0]['identity']['simulator']['gymnasium']}" in page["provenance"]
+    )
+    assert f"toy_policy.py {plan['setups'][0]['files']['toy_policy.py']}" in page["provenance"]
+    assert page.run.name in page["provenance"]
+
+
+def test_one_policy_and_no_perturbation(tmp_path):
+    run = made_up_run(Study(tmp_path, seeds=40), succeeding(lambda episode: episode.seed % 4))
+    page = Page(run)
+    assert page["h1"] == "a succeeds in 30 of 40 valid episodes."
+    assert page.sections == ["success", "episodes", "provenance"]
+    assert "baseline" not in page["header"] + page["aside"]
+    assert "75.0%" in page["success"]
+    assert Page(run).source == page.source
+
+
+def test_a_run_of_nothing_but_errors(tmp_path):
+    study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4]})], **TWO)
+    page = Page(
+        made_up_run(study, lambda *_: {"status": "error", "reason": "no GPU", "receipts": []})
+    )
+    assert page["h1"] == "These episodes allow no verdict."
+    assert "18 episodes ended in an error" in page["aside"]
+    assert len(page.table("excluded_episodes")) == 18
+
+
+@pytest.mark.parametrize(
+    ("losses", "options", "headline"),
+    [
+        ({"new": 1}, {}, "These episodes can’t yet tell new from old."),
+        ({"old": 40}, {}, "new is better than old."),
+        ({"new": 12}, {"margin": 0.3}, "No policy is more than 30 points worse than old."),
+        ({"new": 1}, {"margin": 0.01}, "Not every policy is shown to be within 1 point of old."),
+        ({"new": 60}, {"margin": 0.05}, "new is worse than old."),
+    ],
+)
+def test_the_headline_follows_the_gate(tmp_path, monkeypatch, losses, options, headline):
+    monkeypatch.setattr("jostle.report.figures.save_forests", lambda run: None)
+    study = Study(tmp_path, seeds=100, compare=options, **TWO)
+    outcome = succeeding(lambda episode: episode.seed >= losses.get(episode.setup.policy, 0))
+    assert Page(made_up_run(study, outcome))["h1"] == headline
+
+
+def test_a_suite_has_the_papers_table(tmp_path, monkeypatch):
+    monkeypatch.setattr("jostle.report.figures.save_forests", lambda run: None)
+    sets = [{"id": "plus", "scene": "reach", "suite": "robotwin-plus", "seeds": 4}]
+    scenes = {"reach": REACH | {"cameras": {"top": {"width": 8, "height": 8}}}}
+    outcome = succeeding(lambda episode: "light" not in episode.cell.condition or episode.seed == 0)
+    page = Page(made_up_run(Study(tmp_path, sets, scenes=scenes), outcome))
+    (row,) = page.table("robustness")
+    assert [float(row[key]) for key in ("Original", "Light", "Light_drop")] == [1, 0.25, -0.75]
+    assert re.search(r"25\.0 \d+–\d+ −75\.0", page["robustness"])
+    assert r" & 25.0 & " in (page.run / "tables" / "robustness.tex").read_text()
+
+
+def test_a_replay_that_parted_is_a_caveat(page, tmp_path, monkeypatch):
+    monkeypatch.setattr("jostle.report.figures.save_forests", lambda run: None)
+    run = shutil.copytree(page.run, tmp_path / "run")
+    episode = worst_pairs(pq.read_table(run / "episodes.parquet"))[0]["episode"]
+    entry = {"episode": episode, "video": None, "note": "it parted.", "parted_at": 0}
+    write_json(run / "gallery" / "scene.json", {"pairs": [entry]})
+    again = Page(run)
+    assert "No video: it parted." in again["gallery"]
+    assert "may not be repeatable" in again["aside"]
+    assert "may not be repeatable" not in page["aside"]
+
+
+def test_names_stay_text(tmp_path):
+    page = Page(hostile_run(tmp_path))
+    assert [tag for tag, _ in page.tags].count("script") == 2
+    assert not any(name.startswith("on") for _, attributes in page.tags for name in attributes)
+    assert page["h1"] == f"{HOSTILE['policy']} is worse than {HOSTILE['baseline']}."
+    assert f"depends on {HOSTILE['param']}" in page["header"]
+    for part in ("comparisons", "curves", "drops", "success", "gallery", "audit"):
+        assert HOSTILE["set"] in page[part]
+    assert HOSTILE["reason"] in page["audit"]
+    assert HOSTILE["reason"] in page.episodes["reason"]["names"]
+    for path in (page.run / "tables").glob("*.csv"):
+        assert not re.search('(^|,)"?=', path.read_text(encoding="utf-8"), re.MULTILINE)
+    assert page.table("drops")[0]["policy"] in (f"'{HOSTILE['baseline']}", HOSTILE["policy"])
+    svg = next(a["src"] for _, a in page.tags if a.get("src", "").startswith("data:image/svg"))
+    drawing = b64decode(svg.partition(",")[2]).decode()
+    assert "<script" not in drawing
+    title = re.search(r"<!-- \$x\$ .*?</g>", drawing, re.DOTALL)[0]
+    assert title.count("<use") == len(HOSTILE["set"])  # Mathematics would lose the dollar signs.
