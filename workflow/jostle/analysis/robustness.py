@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from jostle.analysis.episodes import Column, combine, grouped
 from jostle.analysis.inference.estimate import Array, normal_interval, rate_interval
-from jostle.analysis.inference.paired import _centre_and_error
+from jostle.analysis.inference.paired import centre_and_error
 from jostle.analysis.reading.standard import CLEAN
 
 ORIGINAL, TOTAL = "Original", "Total"
@@ -120,4 +120,4 @@ class _Suite:
         """The shrunken mean of values from −1 to 1, and its standard error over the units."""
         unit = np.unique(self.unit[rows], return_inverse=True)[1]
         shares = np.bincount(unit, weights)
-        return _centre_and_error(np.bincount(unit, weights * values) / shares, shares * len(shares))
+        return centre_and_error(np.bincount(unit, weights * values) / shares, shares * len(shares))

@@ -85,7 +85,7 @@ class WorldEffect(Effect, ABC):
     @abstractmethod
     def apply(self) -> None: ...
 
-    def undo(self) -> None:  # noqa: B027 (optional)
+    def undo(self) -> None:
         """Apply the inverse. Putting back a remembered value would clobber other effects."""
 
     @classmethod
@@ -98,7 +98,7 @@ class Timing(Protocol):
         """Exact up to the current step. For a later one, True unless it is ruled out."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Moment:
     """Where a transform is being applied."""
 
@@ -116,6 +116,11 @@ class Transform(Effect, ABC):
         """Whether `transform` returns MISSING."""
         return False
 
+    @property
+    def keeps_history(self) -> bool:
+        """Whether to ask `wants` at all."""
+        return type(self).wants is not Transform.wants
+
     @abstractmethod
     def transform(self, value: Any, moment: Moment) -> Any:
         """Return the new value, and leave `value` as it is."""
@@ -124,7 +129,7 @@ class Transform(Effect, ABC):
         """Whether `keep` needs this step's value. A picture is rendered to provide it."""
         return False
 
-    def keep(self, value: Any, moment: Moment) -> None:  # noqa: B027 (optional)
+    def keep(self, value: Any, moment: Moment) -> None:
         """Hold on to a value for a later step. Called before `transform`."""
 
 

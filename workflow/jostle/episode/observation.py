@@ -19,7 +19,7 @@ class Observation(Mapping[str, Any]):
         self.fault: Exception | None = None
         """Raised by the renderer or an effect during a read: not the policy's, even if caught."""
         self._fields = schedule.scene.observe()
-        self._pictures = [PICTURE_PREFIX + name for name in schedule.scene.settings.cameras]
+        self._pictures = schedule.pictures
         """Those not rendered yet, and not taken out."""
         for field, windows in schedule.on_fields.items():
             for window in windows:
@@ -38,7 +38,7 @@ class Observation(Mapping[str, Any]):
             self._fields[field] = value
 
     def _render(self, field: str) -> None:
-        # A new list, since the policy may be iterating over the old one.
+        # A new list, since the first is the schedule's.
         self._pictures = [name for name in self._pictures if name != field]
         self._show(field, self._schedule.scene.render(field.removeprefix(PICTURE_PREFIX)))
 
@@ -95,9 +95,8 @@ def keep_history(schedule: Schedule, step: int) -> None:
     scene, fields = schedule.scene, None
     for field, windows in schedule.on_fields.items():
         if any(window.wants(step) for window in windows):
-            camera = field.removeprefix(PICTURE_PREFIX)
-            if field != camera and camera in scene.settings.cameras:
-                value = scene.render(camera)
+            if field in schedule.pictures:
+                value = scene.render(field.removeprefix(PICTURE_PREFIX))
             else:
                 fields = fields or scene.observe()
                 value = fields.get(field, MISSING)

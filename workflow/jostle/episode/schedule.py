@@ -8,7 +8,7 @@ from jostle.effects.effect import ACTION, WorldEffect
 from jostle.episode.perturbation import Perturbation
 from jostle.episode.record import Receipt
 from jostle.episode.windows import TransformWindow, Window, WorldWindow
-from jostle.scenes.scene import Array, Scene
+from jostle.scenes.scene import PICTURE_PREFIX, Array, Scene
 
 
 def changes_the_world(perturbation: Perturbation) -> bool:
@@ -29,6 +29,7 @@ class Schedule:
                 for field in window.fields:
                     (self.on_action if window.on_action else self.on_fields[field]).append(window)
         self.on_fields = dict(self.on_fields)
+        self.pictures = [PICTURE_PREFIX + camera for camera in scene.settings.cameras]
         self.read: set[str] = set()
         """The fields that the policy has read."""
         self.steps_begun = 0

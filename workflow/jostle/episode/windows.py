@@ -134,7 +134,7 @@ class TransformWindow(Window):
         super().__init__(scene, perturbation, index, seed)
         self.on_action = isinstance(self.effect, ActionTransform)
         self.fields = [ACTION] if self.on_action else self.effect.targets
-        self.keeps_history = type(self.effect).wants is not Transform.wants
+        self.keeps_history = self.effect.keeps_history
         self.met_the_policy = self.on_action
         self.now = 0
         """The current step, kept up to date until the window's start is known."""
@@ -162,7 +162,8 @@ class TransformWindow(Window):
 
     def pass_through(self, value: Any, field: str, step: int, counts: bool = True) -> Any:
         """The value after this perturbation. One that the policy isn't shown doesn't count."""
-        applies, wanted = self.may_apply(step), self.wants(step)
+        applies = self.opened and step < len(self._coins) and self._coins[step]
+        wanted = self.keeps_history and self.effect.wants(step, self)
         if not (applies or wanted):
             return value
         moment = Moment(field, step, lambda: self._stream(field, step))
@@ -221,4 +222,6 @@ def _differ(before: Any, after: Any) -> bool:
     if before is MISSING or after is MISSING:
         return before is not after
     before, after = np.asarray(before), np.asarray(after)
+    if before.dtype == after.dtype and before.shape == after.shape and not before.dtype.hasobject:
+        return before.tobytes() != after.tobytes()
     return before.shape != after.shape or bool(np.count_nonzero(before != after))

@@ -59,7 +59,8 @@ def _perturbation_faults(
 ) -> Iterator[tuple[str, str]]:
     effect, name, event = checked.effect, checked.declaration.type, checked.declaration.when
     if lacking := [part.__name__ for part in effect.needs if part.__name__ not in offered.parts]:
-        yield "type", f"{name} acts on {lacking[0].lower()}, which '{task}' doesn't offer."
+        hint = " If it can render, give the scene `cameras`." if "Cameras" in lacking else ""
+        yield "type", f"{name} acts on {lacking[0].lower()}, which '{task}' doesn't offer.{hint}"
         return
     if event and event not in offered.offers["event"]:
         yield "when", f"'{task}' has no event '{event}'. {options(event, offered.offers['event'])}"

@@ -6,7 +6,7 @@ from jostle.analysis.phrases import listed, points
 from jostle.analysis.robustness import TOTAL
 from jostle.errors import counted
 from jostle.report.labels import Record, shortened
-from jostle.report.terminal import _print_table
+from jostle.report.terminal import print_table
 
 _LABEL_WIDTH = 24
 
@@ -19,7 +19,7 @@ def print_robustness(document: Record) -> None:
         lines = [[f"Success in {shortened(table['set'], _LABEL_WIDTH)}, %", *columns]]
         for row in rows:
             lines += _lines(row["policy"], [row["cells"][column] or {} for column in columns])
-        _print_table(lines, right=range(1, len(columns) + 1))
+        print_table(lines, right=range(1, len(columns) + 1))
         for row in rows:
             for note in robustness_notes(row):
                 print(note)

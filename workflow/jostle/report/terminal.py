@@ -57,7 +57,7 @@ def _print_rows(rows: Sequence[Record], title: str, reference: str, worse: str) 
         cells += [f"{row['baseline_rate']:.1%}", f"{row['rate']:.1%}", points(row["difference"])]
         cells += [span(row["interval"]), p_value(row["p_adjusted"]), _verdict(row, worse)]
         lines.append(cells)
-    _print_table(lines, right=range(1, 7))
+    print_table(lines, right=range(1, 7))
     if hidden:
         _say(f"  and {counted(hidden, 'more row')}; --json has them all")
     _say()
@@ -98,7 +98,7 @@ def print_curves(document: Record) -> None:
             said.append(f"Left out as not valid: {counted(lost, 'episode')}.")
         if any(said):
             remarks.append(f"{title}, {curve['policy']}: {' '.join(filter(None, said))}")
-    _print_table(lines, right=range(2, 3))
+    print_table(lines, right=range(2, 3))
     if hidden := len(document["curves"]) - len(curves):
         _say(f"and {counted(hidden, 'more curve')}, by task too; --json has them all")
     if remarks:
@@ -109,7 +109,7 @@ def _rate(point: Record) -> str:
     return "none" if point["rate"] is None else f"{point['rate']:.0%}"
 
 
-def _print_table(lines: Sequence[Sequence[str]], right: range) -> None:
+def print_table(lines: Sequence[Sequence[str]], right: range) -> None:
     """Never wrapped or cut to the terminal's width, so that a log holds every digit."""
     widths = [
         max(cell_len(line[place]) for line in lines if place < len(line))

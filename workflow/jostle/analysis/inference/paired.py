@@ -43,7 +43,7 @@ def difference_of_units(
     sums = successes - baseline_successes
     means, weights = sums / sizes, sizes * (units / pairs)
     difference = int(sums.sum()) / pairs
-    centre, error = _centre_and_error(means, weights)
+    centre, error = centre_and_error(means, weights)
     low, high = normal_interval(difference, centre, error)
     p = sign_flip_p(sums)
     if pairs > units:
@@ -72,7 +72,7 @@ def difference_of_units(
     )
 
 
-def _centre_and_error(means: Array, weights: Array) -> tuple[float, float]:
+def centre_and_error(means: Array, weights: Array) -> tuple[float, float]:
     """The weighted mean and its standard error, with a pseudo-unit at +1 and another at −1.
 
     The two stand for total failures that the sample may have missed. Differences between 0 and

@@ -10,5 +10,11 @@ class ActionNoise(ActionTransform):
     level = "std"
     identity = {"std": 0}
 
+    def prepare(self) -> None:
+        # All at once: a draw on each step would cost as much as a small environment's step.
+        shape = (self.scene.max_steps, self.scene.action_size)
+        self.noise = self.rng.normal(0, self.args["std"], shape)
+
     def transform(self, value: Array, moment: Moment) -> Array:
-        return value + moment.rng().normal(0, self.args["std"], value.shape)
+        noisy: Array = value + self.noise[moment.step]
+        return noisy

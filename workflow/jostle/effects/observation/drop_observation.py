@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from jostle.effects.arguments import Text
-from jostle.effects.effect import MISSING, Moment, ObservationTransform, Timing
+from jostle.effects.effect import MISSING, Moment, ObservationTransform
 from jostle.effects.history import Hold
 
 
@@ -18,8 +18,9 @@ class DropObservation(Hold, ObservationTransform):
     def removes(self) -> bool:
         return bool(self.args["fill"] == "missing")
 
-    def wants(self, step: int, timing: Timing) -> bool:
-        return self.args["fill"] == "last" and super().wants(step, timing)
+    @property
+    def keeps_history(self) -> bool:
+        return bool(self.args["fill"] == "last")
 
     def transform(self, value: Any, moment: Moment) -> Any:
         if self.args["fill"] == "last":
