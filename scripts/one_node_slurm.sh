@@ -67,7 +67,7 @@ NodeName=node NodeHostname=$(hostname --short) NodeAddr=127.0.0.1 CPUs=4 RealMem
 PartitionName=main Nodes=node Default=YES
 PartitionName=gpu Nodes=node
 EOF
-    touch "$dir/gpu0"
+    ln --symbolic --force /dev/null "$dir/gpu0"
     echo "Name=gpu File=$dir/gpu0" >"$dir/gres.conf"
     # Wrappers, because Snakemake's job step drops SLURM_CONF before it calls srun.
     for name in sacct sacctmgr sbatch scancel scontrol sinfo squeue srun sshare; do

@@ -138,7 +138,7 @@ def test_a_study_gives_the_same_episodes_through_an_edit_and_a_time_limit(cluste
     assert (shown(limited)["Restarts"], shown(limited)["MinMemoryNode"]) == ("1", "4000M")
     expected = {"TimeLimit": "01:00:00", "MinMemoryNode": "2000M", "TresPerJob": "gres:gpu:1"}
     assert shown(queued).items() >= expected.items()
-    assert (study.folder / "step-b.log").read_text() == "2 cores, 1 GPU"
+    assert (study.folder / "step-b.log").read_text() == "2 cores, GPU 0"
     assert len(begun_twice(study)) == 1  # The one that hung.
     assert len(study.rows()) == 8
     assert stored_rows(study) == simulate(two_policies(tmp_path / "local"))
@@ -158,7 +158,7 @@ def test_after_scancel_and_a_killed_run_the_next_does_only_what_is_missing(clust
         assert len(wait_until(lambda: jobs("gpu"))) == 1
         (hanging,) = jobs("main")
         ask("scancel", hanging)
-        run.reaches(lambda: "CANCELLED" in run.printed())
+        run.reaches(lambda: f"Slurm job {hanging} was cancelled" in run.printed())
         run.reaches(lambda: len(stored_rows(study)) == 5 and not jobs("main"))
     assert {row["status"] for row in stored_rows(study)} == {"ok"}
 
@@ -167,3 +167,14 @@ def test_after_scancel_and_a_killed_run_the_next_does_only_what_is_missing(clust
     assert "7 episodes to simulate, and 5 to reuse" in printed
     assert not jobs("gpu")
     assert len(begun_twice(study)) == 1
+
+
+@pytest.mark.slow
+def test_a_job_that_cannot_be_submitted_fails_the_run_with_the_cause(cluster, tmp_path):
+    study = two_policies(tmp_path / "study", {"slurm_extra": "--gres=gpu:1"}, shard_episodes=4)
+    study.config["policies"]["b"]["resources"] = {"slurm_partition": "nowhere"}
+    study.jostle("plan")
+    printed = study.jostle("run", *PROFILE, code=2)
+    assert "not allowed in the 'slurm_extra' parameter" in printed
+    assert "invalid partition specified: nowhere" in printed
+    assert printed.count("error: Slurm didn't take a job") == 2

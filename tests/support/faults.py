@@ -29,8 +29,8 @@ class Cued(Walk):
     def __init__(self, **args):
         super().__init__(**args)
         self.begun = 0
-        cores, gpus = map(os.environ.get, ["SLURM_CPUS_PER_TASK", "SLURM_GPUS"])
-        Path(f"step-{self.label}.log").write_text(f"{cores} cores, {gpus} GPU")
+        cores, gpus = map(os.environ.get, ["SLURM_CPUS_PER_TASK", "CUDA_VISIBLE_DEVICES"])
+        Path(f"step-{self.label}.log").write_text(f"{cores} cores, GPU {gpus}")
         if Path("helper.cue").exists():
             Path("helper.pid").write_text(str(subprocess.Popen(["sleep", "600"]).pid))
         for cue in sorted(Path().glob("crash-*.cue"))[:1]:

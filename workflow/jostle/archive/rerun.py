@@ -12,6 +12,7 @@ from jostle.archive.origin import Origin
 from jostle.errors import JostleError
 from jostle.plan.plan import Episode, Plan
 from jostle.plan.search import all_episodes
+from jostle.run.conda import interpreter_of_a_run
 from jostle.run.player import Player
 from jostle.store.layout import Results
 from jostle.store.rows import BINARY, Row
@@ -23,7 +24,7 @@ class Rerun(NamedTuple):
     difference: str | None
 
 
-def rerun(results: Results, count: int) -> Iterator[Rerun]:
+def rerun(results: Results, count: int, interpreter: str | None = None) -> Iterator[Rerun]:
     """Ids are hashes, so the first by id are a fair sample, and the same one everywhere."""
     run, store = results.latest, Store(results)
     if not run.exists():
@@ -42,6 +43,9 @@ def rerun(results: Results, count: int) -> Iterator[Rerun]:
                 f"Simulating again needs {name}, which isn't here. Put it back in the study, or "
                 "in the unpacked archive, and verify that folder."
             )
+    for scene in {episode.setup.scene for episode in chosen}:
+        python = interpreter_of_a_run(plan, scene, folder, interpreter)
+        plan.config["scenes"][scene]["interpreter"] = python
     stored = {row["episode"]: row for row in store.read(set(valid[:count])).to_pylist()}
     with tempfile.TemporaryFile() as log, closing(Player(plan, folder, results, log=log)) as player:
         for episode in chosen:

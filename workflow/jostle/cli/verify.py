@@ -13,6 +13,7 @@ from jostle.archive.pack import SUFFIXES
 from jostle.archive.rerun import rerun
 from jostle.archive.unpack import DamagedArchiveError, unpack
 from jostle.archive.verify import verify
+from jostle.cli._replaying import add_interpreter_argument
 from jostle.errors import JostleError, counted
 from jostle.store.layout import Results
 
@@ -32,6 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rerun", type=int, metavar="N", help="simulate N episodes again, and compare each step"
     )
+    add_interpreter_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -39,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
     if count is not None and count < 1:
         raise JostleError("--rerun takes how many episodes to simulate again: 1 or more.")
     if path.is_dir():
-        return _check(path, count)
+        return _check(path, arguments)
     if not (path.is_file() and path.name.endswith(SUFFIXES)):
         raise JostleError(f"{path} is neither a study's folder nor an archive's .tar.gz file.")
     with tempfile.TemporaryDirectory() as scratch:
@@ -48,10 +50,10 @@ def run(arguments: argparse.Namespace) -> int:
         except DamagedArchiveError as error:
             print(f"{path} is damaged: {error}.")
             return MISMATCH
-        return _check(Path(scratch), count, hidden=scratch + os.sep)
+        return _check(Path(scratch), arguments, hidden=scratch + os.sep)
 
 
-def _check(folder: Path, count: int | None, hidden: str = "") -> int:
+def _check(folder: Path, arguments: argparse.Namespace, hidden: str = "") -> int:
     """`hidden` is left off the paths that are printed."""
     results = Results(folder / Results().root)
     findings = verify(results)
@@ -64,12 +66,12 @@ def _check(folder: Path, count: int | None, hidden: str = "") -> int:
     print(f"All hashes match: {', '.join(findings.checked)}.", flush=True)
     if absent := findings.absent:
         print(f"Not here to be checked: {counted(len(absent), 'file')}, such as {absent[0]}.")
-    return _simulate_again(results, count) if count else 0
+    return _simulate_again(results, arguments) if arguments.rerun else 0
 
 
-def _simulate_again(results: Results, count: int) -> int:
+def _simulate_again(results: Results, arguments: argparse.Namespace) -> int:
     total = differing = 0
-    for episode, difference in rerun(results, count):
+    for episode, difference in rerun(results, arguments.rerun, arguments.interpreter):
         total += 1
         if difference:
             differing += 1

@@ -5,15 +5,18 @@ import sys
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from jostle.errors import NO_ANSWER, JostleError
 from jostle.stages.quiet import quieten
+from jostle.stages.slurm_plugin import report_failed_submissions
 from jostle.stages.work import Work, works
 from jostle.store.layout import Results
 
 if TYPE_CHECKING:
     from jostle.stages.invocation import Invocation
+
+Result = TypeVar("Result")
 
 # -P keeps the study's folder off the path, where a user's `random.py` would shadow Python's.
 STAGE = f"{shlex.quote(sys.executable)} -P -m jostle.stages"
@@ -95,6 +98,7 @@ class Rules:
 def _invoke(workflow: Any) -> "Invocation":
     from jostle.plan.shards import Cluster
     from jostle.stages.invocation import Invocation, Request
+    from jostle.study.study import CONFIG
 
     settings, output = workflow.config_settings, workflow.output_settings
     if len(settings.configfiles) > 1:
@@ -109,7 +113,7 @@ def _invoke(workflow: Any) -> "Invocation":
     cluster = Cluster(None if runtime.is_evaluable() else runtime.value)
     invocation = Invocation(
         Request(
-            *map(_nearby, settings.configfiles),
+            config=next(map(_nearby, settings.configfiles), CONFIG),
             overrides=settings.config,
             executes=executes,
             use_conda=any(
@@ -119,6 +123,8 @@ def _invoke(workflow: Any) -> "Invocation":
             slurm=cluster if given.get("executor") == "slurm" else None,
         )
     )
+    if invocation.request.slurm:
+        report_failed_submissions()
     for name, cap in invocation.worker_caps.items():
         workflow.register_resource(name, cap)
     return invocation
@@ -136,7 +142,7 @@ def _nearby(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-def _refusing(step: Callable[[], Any]) -> Any:
+def _refusing(step: Callable[[], Result]) -> Result:
     """Exit with the message alone: Snakemake would bury it in a traceback."""
     try:
         return step()

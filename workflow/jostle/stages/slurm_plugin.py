@@ -1,0 +1,37 @@
+"""Making the Slurm plugin's failures seen, and short."""
+
+import re
+from typing import Any
+
+ADVICE = {
+    "CANCELLED": "was cancelled. Run again for what is missing.",
+    "TIMEOUT": "reached its time limit. Run again for what is missing, or raise `runtime`.",
+    "OUT_OF_MEMORY": "ran out of memory. Raise `mem_mb` in `resources`, and run again.",
+    "NODE_FAIL": "lost its node. Run again for what is missing.",
+}
+
+
+def report_failed_submissions() -> None:
+    """The plugin submits in a thread and drops its exceptions, so the run would wait for ever."""
+    from snakemake_executor_plugin_slurm import Executor
+    from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
+
+    submit = Executor.run_job
+
+    def run_job(executor: Any, job: Any) -> None:
+        try:
+            submit(executor, job)
+        except Exception as error:
+            # In the words that the plugin has for a refusal by sbatch.
+            account = f"SLURM sbatch failed. The error message was '{error}'.\n"
+            executor._report_job_error_threadsafe(SubmittedJobInfo(job), account)
+
+    Executor.run_job = run_job
+
+
+def cause(account: str) -> str | None:
+    """One line for the plugin's account of a failed job, unless the job itself was at fault."""
+    if refusal := re.match(r"SLURM sbatch failed.*? '(.*?)'\.\n", account, re.S):
+        return f"Slurm didn't take a job: {' '.join(refusal[1].split())}"
+    ended = re.match(r"SLURM-job '(\S+)' failed.*?status is: '(\w+)", account)
+    return f"Slurm job {ended[1]} {ADVICE[ended[2]]}" if ended and ended[2] in ADVICE else None
