@@ -1,5 +1,7 @@
 """Whole runs with policies behind servers."""
 
+import os
+import signal
 import subprocess
 import threading
 import time
@@ -102,6 +104,19 @@ def test_a_served_server_that_dies_is_named_as_the_cause(tmp_path):
     assert "the server of `serve` exited with code 9" in output
     assert "out of memory" in output
     assert {row["success"] for row in study.rows()} == {True, None}
+
+
+@pytest.mark.slow
+def test_ctrl_c_stops_a_server_that_is_still_loading(tmp_path):
+    loading = served() | {"serve": "echo $$ > pid.new; mv pid.new pid; exec sleep 600 {port}"}
+    Study(tmp_path, policies={"a": loading})
+    command = [BIN / "jostle", "run", "--cores", "1"]
+    with subprocess.Popen(command, cwd=tmp_path, start_new_session=True) as run:
+        until((tmp_path / "pid").exists, 600)
+        server = psutil.Process(int((tmp_path / "pid").read_text()))
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(60) != 0
+    until(lambda: not server.is_running(), 20)
 
 
 @pytest.mark.slow

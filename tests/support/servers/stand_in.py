@@ -102,13 +102,14 @@ if __name__ == "__main__":
     parser.add_argument("--protocol", default="openpi")
     parser.add_argument("--label", default="")
     parser.add_argument("--die-after", type=int)
+    parser.add_argument("--idle", type=int, metavar="ACTION_SIZE")
     arguments = parser.parse_args()
 
     def mortal(observation):
         if len(server.observations) == arguments.die_after:
             print("out of memory")
             os._exit(9)
-        return walk(observation)
+        return {"actions": np.zeros((10, arguments.idle))} if arguments.idle else walk(observation)
 
     key = os.environ.get("STAND_IN_KEY")
     with StandIn(arguments.protocol, mortal, arguments.port, key) as server:

@@ -71,6 +71,8 @@ class Player:
         if self.setup and not self._can_switch(self.setup, setup):
             self._close_worker()
         began, keys = time.monotonic(), self.plan.config["policies"][setup.policy]
+        if not keys["serve"]:
+            self.server.close()  # An earlier policy's.
         served = self.server.start(keys, setup.task) if keys["serve"] else None
         worker = self.open_scene(setup)  # While the server loads its weights.
         if served:

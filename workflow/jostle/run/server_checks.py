@@ -22,12 +22,14 @@ def check_servers(
     """The faults and the warnings. Only the policies in `needed` have their servers asked."""
     faults: list[str] = []
     warnings: list[str] = []
+    first: dict[str, ServerDemands] = {}
     for server in servers:
         for (scene, task), capabilities in offered.items():
             if scene in server.states:
                 faults += server.faults_on(task, capabilities)
         if server.policy not in needed:
             continue
+        faults += _namesakes(first.setdefault(_request(server.keys), server), server)
         try:
             read_key(server.keys["api_key_env"])
         except JostleError as error:
@@ -40,6 +42,20 @@ def check_servers(
         except JostleError as error:
             faults.append(f"{server.where['url']}: {error}")
     return faults, warnings
+
+
+def _request(keys: dict[str, Any]) -> str:
+    """All that a server can tell two policies apart by."""
+    return repr([keys[name] for name in ("openpi", "vla_eval", "serve", "api_key_env", "inputs")])
+
+
+def _namesakes(first: ServerDemands, other: ServerDemands) -> Iterator[str]:
+    if first.keys["version"] != other.keys["version"]:
+        yield (
+            f"{other.where['url']}: it has the server of '{first.policy}' and another `version`, "
+            "so one checkpoint would be recorded as both. Give each its own server, or finish "
+            "one before you add the other."
+        )
 
 
 def _greet(keys: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,82 @@
+"""Every example in docs/policies.md, from its YAML to an episode."""
+
+import os
+import re
+from contextlib import closing
+
+import numpy as np
+import pytest
+from ruamel.yaml import YAML
+
+from jostle.policies.servers.inputs import compose, read_inputs
+from jostle.run.player import Player
+from support.docs import ROOT, blocks, write_files
+from support.servers import STAND_IN
+from support.servers.stand_in import StandIn
+from support.studies import Study
+
+PAGE = "docs/policies.md"
+PYTHON, OPENPI, VLA_EVAL, SERVED = (
+    YAML(typ="safe").load(block)["policies"] for block in blocks(PAGE, "yaml")
+)
+CAMERAS = {name: {"width": 256, "height": 256} for name in ("agentview", "robot0_eye_in_hand")}
+LIFT = {
+    "backend": "robosuite",
+    "tasks": ["Lift"],
+    "max_steps": 6,
+    "state": "robosuite",
+    "cameras": CAMERAS,
+}
+
+
+def episode(study):
+    draft = study.draft()
+    assert draft.faults + draft.warnings == []
+    with closing(Player(draft.plan, study.folder, study.results)) as player:
+        outcome = player.play(draft.plan.setups[0], next(iter(draft.plan.scenarios)), 0)
+    assert outcome["status"] == "ok", outcome["reason"]
+    return outcome
+
+
+def test_the_python_class(tmp_path):
+    write_files(PAGE, tmp_path)
+    np.save(tmp_path / "weights.npy", -4 * np.eye(2))
+    assert episode(Study(tmp_path, policies=PYTHON))["success"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("protocol", "example", "last_key", "calls"),
+    [("openpi", OPENPI, "prompt", 2), ("vla_eval", VLA_EVAL, "task_description", 1)],
+)
+def test_a_running_server(tmp_path, monkeypatch, protocol, example, last_key, calls):
+    monkeypatch.setenv("POLICY_KEY", "a-key")
+    with StandIn(protocol, lambda observation: {"actions": np.zeros((10, 7))}) as server:
+        policies = {name: keys | {protocol: server.url} for name, keys in example.items()}
+        episode(Study(tmp_path, scenes={"reach": LIFT}, policies=policies))
+    assert [list(observation)[-1] for observation in server.observations] == [last_key] * calls
+
+
+@pytest.mark.slow
+def test_a_served_server(tmp_path, monkeypatch):
+    uv = tmp_path / "openpi" / "uv"
+    uv.parent.mkdir()
+    uv.write_text(f'#!/bin/sh\nshift 4\nexec {STAND_IN} --idle 7 "$@"\n')
+    uv.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{uv.parent}:{os.environ['PATH']}")
+    assert episode(Study(tmp_path, scenes={"reach": LIFT}, policies=SERVED))["steps"] == 6
+
+
+def test_the_table_of_inputs():
+    table = (ROOT / PAGE).read_text(encoding="utf-8").split("| a key's value")[1].split("\n\n")[0]
+    rules = [YAML(typ="safe").load(text) for text in re.findall(r"^\| `(.*?)`", table, re.M)]
+    inputs = read_inputs({str(place): rule for place, rule in enumerate(rules)})
+    assert [fault for each in inputs for fault in each.faults()] == []
+    observation = {
+        "states": np.zeros(8),
+        "robot0_joint_pos": np.zeros(7),
+        "robot0_gripper_qpos": np.zeros(2),
+        "images.agentview": np.zeros((64, 64, 3), np.uint8),
+    }
+    shapes = [np.shape(value) for value in compose(inputs, observation).values()]
+    assert shapes == [(8,), (9,), (3,), (64, 64, 3), (3, 224, 224), (240, 320, 3), ()]
