@@ -29,7 +29,7 @@ def test_no_panel_or_text_overlaps_another_or_leaves_the_page(count):
         figure = sensitivity_figure(document, "a $policy$ " * 12)
         canvas = FigureCanvasAgg(figure)
         canvas.draw()
-    parts = [*figure.axes, *(x for part in figure.subfigs for x in part.texts + part.legends)]
+    parts = [*figure.axes, *figure.texts, *figure.legends]
     boxes = [part.get_tightbbox(canvas.get_renderer()) for part in parts]
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
     page = figure.bbox.padded(1)

@@ -17,8 +17,9 @@ from jostle.report.style import COLORS, GREY, figure_style, save_figure
 
 Entry = Mapping[str, Any]
 
-_PANEL_WIDTH, _PANEL_HEIGHT, _LINE = 3.3, 2.1, 0.16  # Inches.
-_NAME_WIDTH = 34  # Characters.
+_PANEL_WIDTH, _PLOT_HEIGHT, _LINE, _LEFT, _RIGHT = 3.5, 1.6, 0.16, 0.8, 0.2  # Inches.
+_NAME_WIDTH = 30  # Characters.
+_STEPS = [1, 2, 2.5, 5, 10]
 _POSTERIOR, _DISPUTED, _TRUTH = COLORS[0], COLORS[1], COLORS[6]
 
 
@@ -37,33 +38,42 @@ def sensitivity_figure(document: Entry, title: str = "") -> Figure:
     rows = [factors[start : start + columns] for start in range(0, len(factors), columns)]
     width = _PANEL_WIDTH * max(columns, 2)
 
-    heading = _wrapped([_heading(document, title)], int(width * 9.5))
+    heading = _wrapped([_heading(document, title)], int(width * 8.5))
     notes = [document["summary"], *(f"Note: {warning}" for warning in document["warnings"])]
     caption = _wrapped(notes, int(width * 14))
-    plots = [max(_plot_height(factor) for factor in row) for row in rows]
-    names = sum(max(_name(factor["name"]).count("\n") for factor in row) for row in rows)
-    heights = [
-        0.22 * (heading.count("\n") + 1) + 0.4,
-        sum(plots) + _LINE * (names + len(rows)),
-        _LINE * (caption.count("\n") + 2),
-    ]
-    figure = Figure(figsize=(width, sum(heights)))
-    top, body, bottom = figure.subfigures(3, 1, height_ratios=heights)
-    grid = body.add_gridspec(len(rows), columns, height_ratios=plots, hspace=0.06, wspace=0.04)
-    legend = {}
-    for place, factor in enumerate(factors):
-        axes = body.add_subplot(grid[divmod(place, columns)])
+
+    # Laid out by hand, in inches from the top: a layout engine would double the time to draw.
+    legend_top = 0.1 + 0.21 * _lines(heading)
+    bottom, places = legend_top + 0.3, []
+    for row in rows:
+        top = bottom + _LINE * (max(_lines(_name(factor["name"])) for factor in row) + 1.6)
+        plot = max(_plot_height(factor) for factor in row)
+        places += [(column, top + plot, plot) for column in range(len(row))]
+        bottom = top + plot + (0.5 if any(map(_sideways, row)) else 0.35)
+    height = bottom + _LINE * _lines(caption) + 0.15
+
+    figure = Figure(figsize=(width, height), layout="none")
+    step, legend = width / columns, {}
+    for factor, (column, floor, plot) in zip(factors, places, strict=True):
+        box = np.array([column * step + _LEFT, height - floor, step - _LEFT - _RIGHT, plot])
+        axes = figure.add_axes(tuple(box / [width, height, width, height]))
         _panel(axes, factor, document["estimator"])
         handles, labels = axes.get_legend_handles_labels()
         legend = dict(zip(labels, handles, strict=True)) | legend
+    legend = dict(sorted(legend.items(), key=lambda item: not item[0].startswith("posterior")))
 
     margin = 0.1 / width
-    top.text(margin, 1 - 0.08 / heights[0], heading, va="top", fontsize=12, fontweight="bold")
-    top.legend(
-        legend.values(), legend.keys(), loc="lower left", ncols=6, fontsize=8, columnspacing=1.2
+    figure.text(margin, 1 - 0.1 / height, heading, va="top", fontsize=12, fontweight="bold")
+    corner = (0, 1 - legend_top / height)
+    figure.legend(
+        legend.values(), legend, loc="upper left", bbox_to_anchor=corner, ncols=5, fontsize=8
     )
-    bottom.text(margin, 1 - 0.08 / heights[2], caption, va="top", fontsize=8.5, linespacing=1.3)
+    figure.text(margin, 1 - (bottom + 0.05) / height, caption, va="top", fontsize=8.5)
     return figure
+
+
+def _lines(text: str) -> int:
+    return text.count("\n") + 1
 
 
 def _heading(document: Entry, title: str) -> str:
@@ -97,26 +107,24 @@ def _shortened(text: str, most: int) -> str:
 def _sideways(factor: Entry) -> bool:
     """Whether the choices' names are too many or too long to stand side by side."""
     names = factor.get("choices", [])
-    return bool(names) and len(names) * (max(map(len, names)) + 1) > 36
+    return bool(names) and len(names) * (max(map(len, names)) + 1) > 32
 
 
 def _plot_height(factor: Entry) -> float:
-    return max(_PANEL_HEIGHT, 0.6 + _LINE * len(factor["choices"]) if _sideways(factor) else 0)
+    return max(_PLOT_HEIGHT, 0.28 * len(factor["choices"]) if _sideways(factor) else 0)
 
 
 def _panel(axes: Axes, factor: Entry, estimator: str) -> None:
     verdict = "matters" if factor["matters"] else "no clear effect"
     notes = [verdict, f"importance {factor['importance']:.2f}"]
     shade = "black" if factor["matters"] else GREY
-    axes.set_title(_name(factor["name"]), fontweight="bold", color=shade, pad=15, fontsize=9.5)
+    axes.set_title(_name(factor["name"]), fontweight="bold", color=shade, pad=15, fontsize=9.5, y=1)
     axes.annotate(
         " · ".join(notes), (0, 1), (0, 4), "axes fraction", "offset points", fontsize=8, color=shade
     )
     if factor.get("disagrees"):
-        axes.text(
-            0.02, 0.99, "estimators disagree", transform=axes.transAxes, va="top", fontsize=8,
-            color=_DISPUTED,
-        )  # fmt: skip
+        place = {"transform": axes.transAxes, "ha": "right", "va": "top"}
+        axes.text(1, 0.99, "estimators disagree", place, fontsize=8, color=_DISPUTED)
 
     label = f"posterior ({estimator if estimator == 'ratio' else estimator.upper()})"
     posterior = factor.get("density") or factor["probability"]
@@ -139,9 +147,9 @@ def _curve(axes: Axes, factor: Entry, label: str, neural: bool, top: float) -> N
     if "truth" in factor:
         axes.plot(grid, factor["truth"], ":", color=_TRUTH, label="planted truth", zorder=4)
     axes.set(xlim=(grid[0], grid[-1]), ylim=(0, top), ylabel="density")
-    axes.xaxis.set_major_locator(MaxNLocator(5))
+    axes.xaxis.set_major_locator(MaxNLocator(4, steps=_STEPS, min_n_ticks=3))
     # Plain ticks, since a common factor above the axis would run into the panel's title.
-    axes.yaxis.set_major_locator(MaxNLocator(4))
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=_STEPS))
     axes.yaxis.set_major_formatter("{x:.3g}")
 
 
@@ -156,7 +164,14 @@ def _bars(axes: Axes, factor: Entry, label: str, neural: bool, top: float) -> No
     bar, along, across = axes.bar, axes.vlines, axes.hlines
     if sideways:
         bar, along, across = axes.barh, axes.hlines, axes.vlines  # type: ignore[assignment]
-    bar(places, factor["probability"], 0.7, color=_POSTERIOR, alpha=0.55, label=label)
+    bar(
+        places,
+        factor["probability"],
+        0.4 if sideways else 0.7,
+        color=_POSTERIOR,
+        alpha=0.55,
+        label=label,
+    )
     if neural:
         mark(factor["ratio"], 0, "o", color=_DISPUTED, label="ratio")
     along(places, *factor["band"], color=shade, linewidth=1.5, label="95% band")
@@ -164,12 +179,13 @@ def _bars(axes: Axes, factor: Entry, label: str, neural: bool, top: float) -> No
     if "truth" in factor:
         mark(factor["truth"], 0.18, "D", color=_TRUTH, label="planted truth")
 
-    names = [_shortened(choice, 24) for choice in factor["choices"]]
-    if len(set(names)) < len(names):
-        names = [f"{name} ({place + 1})" for place, name in enumerate(names)]
+    limits = (0, min(top, 1.05))
     if sideways:
-        axes.set_yticks(places, names, fontsize=7.5)
-        axes.set(xlim=(0, min(top, 1.05)), ylim=(len(places) - 0.5, -0.5), xlabel="probability")
+        # Each name stands above its bar, where it has the panel's whole width.
+        for place, choice in enumerate(factor["choices"]):
+            axes.text(top / 100, place - 0.22, _shortened(choice, 42), va="bottom", fontsize=7)
+        axes.set(xlim=limits, ylim=(len(places) - 0.6, -0.8), yticks=[], xlabel="probability")
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=_STEPS))
     else:
-        axes.set_xticks(places, names)
-        axes.set(ylim=(0, min(top, 1.05)), ylabel="probability")
+        axes.set_xticks(places, factor["choices"])
+        axes.set(ylim=limits, ylabel="probability")

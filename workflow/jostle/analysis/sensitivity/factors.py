@@ -117,8 +117,9 @@ def _is_number(value: object) -> bool:
 
 def _check_one_kind(name: str, column: Column, episodes: Episodes) -> None:
     fix = "Record it in one way, or leave it out with --factors."
-    numbers = [_is_number(value) for value in column.values]
-    if any(numbers) and not all(numbers):
+    kinds = set(map(type, column.values))
+    if kinds & {int, float} and kinds - {int, float}:
+        numbers = [_is_number(value) for value in column.values]
         number, text = numbers.index(True), numbers.index(False)
         raise JostleError(
             f"The factor '{name}' is a number at {episodes.places[column.rows[number]]} "

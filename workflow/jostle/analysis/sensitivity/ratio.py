@@ -33,7 +33,7 @@ LEVEL = 0.05
 _SHARE_OF_SINGLES, _SHARE_OF_PAIRS = 0.55, 0.15
 _SUGGESTIVE = 0.25  # A pair joins the model on less evidence than it takes to flag its factors.
 _MOST_PAIRS = 8
-_PAIRS_TESTED = 10
+_PAIRS_TESTED = 6
 _DOUBT = 0.5
 
 
@@ -86,11 +86,10 @@ def fit_ratio(sweep: Sweep) -> RatioModel:
 def _cautious(design: Design, matches: Floats, start: Fit | None) -> Fit:
     """A fit that leaves every term room, so that a test can't credit its effect to another."""
     floor = default_scales(design)
-    scales = floor.copy()
     if start:
-        scales[: len(start.scales)] = start.scales
-    fit = fit_design(design, matches, scales, start=start)
-    fit = learn_scales(fit, design, np.zeros(design.width))
+        scales = np.concatenate([start.scales, floor[len(start.scales) :]])
+        return fit_design(design, matches, scales, start=start)
+    fit = learn_scales(fit_design(design, matches, floor), design, np.zeros(design.width))
     return fit.at(fit.coefficients, np.maximum(fit.scales, floor)).climb()
 
 

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -14,7 +14,8 @@ from scipy.special import expit
 from jostle.analysis.sensitivity.factors import Floats
 from jostle.analysis.sensitivity.terms import Design
 
-_CHUNK = 4096
+_CHUNK = 1024
+_STALE = 0.03
 _INTERCEPT_SCALE = 10.0
 _LARGEST_SCALE = 25.0  # Keeps the fit finite where a threshold separates the outcomes exactly.
 _DECAY = 1.5  # A column's scale falls as this power of its order.
@@ -22,7 +23,7 @@ _DECAY = 1.5  # A column's scale falls as this power of its order.
 
 @dataclass(frozen=True)
 class Link:
-    """A canonical link, by its cumulant function and that function's first two derivatives."""
+    """A canonical link: its cumulant and mean at a predictor, and the mean's slope at a mean."""
 
     cumulant: Callable[[Floats], Floats]
     mean: Callable[[Floats], Floats]
@@ -33,8 +34,12 @@ def _exp(predictor: Floats) -> Floats:
     return np.exp(np.minimum(predictor, 50))
 
 
-LOGIT = Link(lambda x: np.logaddexp(0, x), expit, lambda x: expit(x) * expit(-x))
-LOG = Link(_exp, _exp, _exp)
+def _softplus(predictor: Floats) -> Floats:
+    return np.maximum(predictor, 0) + np.log(1 + np.exp(-np.abs(predictor)))  # type: ignore[no-any-return]
+
+
+LOGIT = Link(_softplus, expit, lambda mean: mean * (1 - mean))
+LOG = Link(_exp, _exp, lambda mean: mean)
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,8 @@ class Fit:
     link: Link
     scales: Floats
     coefficients: Floats
+    # The information is most of the cost, so a fit near the last one keeps it, with its slopes.
+    earlier: tuple[Floats, Floats] | None = None
 
     @cached_property
     def predictor(self) -> Floats:
@@ -56,20 +63,26 @@ class Fit:
 
     @cached_property
     def slope(self) -> Floats:
-        return self.weights * self.link.slope(self.predictor)
+        return self.weights * self.link.slope(self.mean)
 
     @cached_property
     def residuals(self) -> Floats:
         return self.weights * (self.matches - self.mean)
 
     @cached_property
-    def information(self) -> Floats:
+    def _curvature(self) -> tuple[Floats, Floats]:
+        if self.earlier and np.abs(self.slope - self.earlier[1]).sum() < _STALE * self.slope.sum():
+            return self.earlier
         information = np.zeros((len(self.scales),) * 2)
         for start in range(0, len(self.matrix), _CHUNK):
             rows = slice(start, start + _CHUNK)
             weighted = self.matrix[rows] * np.sqrt(self.slope[rows, None])
             information += weighted.T @ weighted
-        return information
+        return information, self.slope
+
+    @property
+    def information(self) -> Floats:
+        return self._curvature[0]
 
     @cached_property
     def covariance(self) -> Floats:
@@ -84,7 +97,7 @@ class Fit:
         return float(likelihood - self.precisions @ coefficients**2 / 2)
 
     def at(self, coefficients: Floats, scales: Floats) -> "Fit":
-        return Fit(self.matrix, self.matches, self.weights, self.link, scales, coefficients)
+        return replace(self, scales=scales, coefficients=coefficients, earlier=self._curvature)
 
     def climb(self) -> "Fit":
         """Go to the posterior's mode, by Newton's method."""
@@ -92,7 +105,7 @@ class Fit:
         for _ in range(50):
             gradient = fit.matrix.T @ fit.residuals - fit.precisions * fit.coefficients
             step = fit.covariance @ gradient
-            if gradient @ step < 1e-3:
+            if gradient @ step < 2e-6 * len(fit.matches):
                 break
             height, shift = fit.log_posterior(fit.predictor, fit.coefficients), fit.matrix @ step
             for size in 0.5 ** np.arange(30):
@@ -156,6 +169,6 @@ def learn_scales(fit: Fit, design: Design, doubt: Floats) -> Fit:
             scales = shape * np.clip(sizes, 1e-4, _LARGEST_SCALE)[groups]
             scales[0] = _INTERCEPT_SCALE
         previous, fit = fit, fit.at(fit.coefficients, scales).climb()
-        if np.abs(fit.mean - previous.mean).mean() < 1e-3 * fit.mean.mean():
+        if np.abs(fit.mean - previous.mean).mean() < 2e-3 * fit.mean.mean():
             break
     return fit

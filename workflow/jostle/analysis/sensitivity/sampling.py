@@ -1,5 +1,6 @@
 """Flaws in how a sweep drew its factors."""
 
+from functools import cache
 from itertools import combinations
 
 import numpy as np
@@ -29,7 +30,7 @@ def uneven_factors(sweep: Sweep, units: list[int]) -> list[str]:
 
 def correlated_pairs(sweep: Sweep, units: list[int]) -> dict[tuple[str, str], float]:
     """The pairs that leave over a tenth of their uniform prior unsampled, with that share."""
-    shares = {}
+    shares, bins = {}, cache(_bins)
     for pair in combinations(range(len(units)), 2):
         first, second = (sweep.factors[index] for index in pair)
         draws = max(units[index] for index in pair)
@@ -37,7 +38,8 @@ def correlated_pairs(sweep: Sweep, units: list[int]) -> dict[tuple[str, str], fl
             size = int(np.sqrt(draws / (_SURELY_SAMPLED + 1)))
         else:
             size = draws // (_SURELY_SAMPLED + 1) // len(first.choices or second.choices)
-        (rows, row_prior), (columns, column_prior) = (_bins(f, size) for f in (first, second))
+        size = int(np.clip(size, 2, 10))
+        (rows, row_prior), (columns, column_prior) = (bins(f, size) for f in (first, second))
         shape = len(row_prior), len(column_prior)
         seen = np.bincount(rows * shape[1] + columns, minlength=shape[0] * shape[1]).reshape(shape)
         due = np.outer(seen.sum(axis=1), seen.sum(axis=0)) * draws / len(rows) ** 2
@@ -51,6 +53,5 @@ def _bins(factor: Factor, size: int) -> tuple[Integers, Floats]:
     """Each episode's bin, and each bin's prior. A number's bins hold equally many draws."""
     if not factor.continuous:
         return factor.codes, np.full(count(factor.codes), 1 / count(factor.codes))
-    size = int(np.clip(size, 2, 10))
     edges = np.quantile(factor.distinct, np.linspace(0, 1, size + 1))
     return factor.codes * size // len(factor.distinct), np.diff(edges)

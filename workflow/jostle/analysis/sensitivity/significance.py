@@ -24,8 +24,8 @@ def p_value(fit: Fit, term: Term, columns: Floats, units: Integers, variance: Fl
     first, *higher = _ORDERS_TRIED[len(term.factors)]
     tried = [first, *(order for order in higher if order * _UNITS_PER_ORDER <= count(units))]
     columns, orders = columns[:, term.orders <= tried[-1]], term.orders[term.orders <= tried[-1]]
-    absorbed = fit.covariance @ (fit.matrix.T @ (columns * fit.slope[:, None]))
-    remainder = columns - fit.matrix @ absorbed
+    absorbed = fit.covariance @ ((columns.T * fit.slope) @ fit.matrix).T
+    remainder = columns - (absorbed.T @ fit.matrix.T).T
     score = remainder.T @ fit.residuals + absorbed.T @ (fit.precisions * fit.coefficients)
     from_prior = absorbed.T @ (absorbed * fit.precisions[:, None])
     expected = remainder.T @ (remainder * variance[:, None]) + from_prior
@@ -66,8 +66,12 @@ def _variance_by_unit(fit: Fit, remainder: Floats, units: Integers) -> Floats:
 
 def _likelihood_ratio(fit: Fit, shift: Floats, step: Floats) -> float:
     """Twice the most that the fit gains by moving along the score's direction."""
-    heights = [
-        fit.log_posterior(fit.predictor + size * shift, fit.coefficients + size * step)
-        for size in (0, 0.02, 0.06, 0.2, 0.4, 0.7, 1, 1.4, 2, 4)
-    ]
-    return 2 * (max(heights) - heights[0])
+    here, best = fit.log_posterior(fit.predictor, fit.coefficients), 0.0
+    # The gain is concave in the step's size: go out from the score's own step, while it rises.
+    for sizes in ((1, 0.7, 0.4, 0.2, 0.06, 0.02), (1.4, 2, 4)):
+        for size in sizes:
+            there = fit.log_posterior(fit.predictor + size * shift, fit.coefficients + size * step)
+            if best > max(there - here, 0):
+                break
+            best = max(best, there - here)
+    return 2 * best

@@ -98,7 +98,7 @@ class Design:
 def single_terms(factors: Sequence[Factor]) -> list[Term]:
     """The intercept and a term per factor; more episodes and fewer factors allow more detail."""
     episodes = len(factors[0].values)
-    size = int(np.clip(min(1.5 * episodes ** (1 / 3), 240 / len(factors)), 6, 24))
+    size = int(np.clip(min(1.5 * episodes ** (1 / 3), 180 / len(factors)), 6, 24))
     singles = [Term((index,), (Basis(factor, size),)) for index, factor in enumerate(factors)]
     return [Term((), ()), *singles]
 
