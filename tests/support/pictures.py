@@ -1,8 +1,11 @@
 """A toy study that has pictures: a white dot walks to the middle of a grey field."""
 
+from contextlib import chdir
+
 import imageio_ffmpeg
 import numpy as np
 
+from jostle.cli.main import main
 from support.studies import Study, walker
 
 ENVIRONMENT = """
@@ -31,7 +34,7 @@ class Drawn(Reach):
         return super().step(action)
 
     def render(self):
-        with open(os.environ["TOY_CALLS"], "a") as file:
+        with open(os.environ.get("TOY_CALLS", os.devnull), "a") as file:
             print("picture", file=file)
         if "TOY_BLIND" in os.environ:
             os.abort()
@@ -59,6 +62,20 @@ def drawn_study(folder, **config):
     study = Study(folder, sets, **defaults | config)
     (study.folder / "drawn.py").write_text(ENVIRONMENT)
     return study
+
+
+def jostle_in(study, capsys, *arguments, code=0):
+    """In this process, which is quicker than `study.jostle`. Returns all that it printed."""
+    capsys.readouterr()
+    with chdir(study.folder):
+        returned = main(list(map(str, arguments)))
+    printed = "".join(capsys.readouterr())
+    assert returned == code, printed
+    return printed
+
+
+def episode_of(study, condition, seed=0):
+    return next(r for r in study.rows() if (r["condition"], r["seed"]) == (condition, seed))
 
 
 def read_video(path):

@@ -1,14 +1,17 @@
 """Runs of any size in seconds: the plan and the stages are real, and the outcomes are made up."""
 
 import json
-from contextlib import chdir
+from contextlib import chdir, closing
+from pathlib import Path
 
 import numpy as np
 
+from jostle.archive.origin import Origin
 from jostle.files import write_json
 from jostle.plan.make import plan_hash
+from jostle.run.player import Player
 from jostle.stages import aggregate, compare, curves, sensitivity_report
-from jostle.store.runs import link_latest
+from jostle.store.runs import ORIGIN, link_latest
 from jostle.store.store import Store
 from support.studies import REACH, Study, dropping, walker
 
@@ -19,13 +22,15 @@ def made_up_run(study, outcome, fit=False):
     rows = {}
     for episode in plan.fixed_episodes():
         declared = plan.scenarios[episode.scenario].perturbations
-        row = {"episode": episode.id, "attempt": 0, "status": "ok", "steps": 12}
+        row = {"episode": episode.id, "scenario": episode.scenario, "seed": episode.seed}
+        row |= {"attempt": 0, "status": "ok", "steps": 12}
         row["receipts"] = [receipt(index, item) for index, item in enumerate(declared)]
         rows[episode.id] = row | outcome(episode, declared, rng)
     Store(study.results).add(list(rows.values()))
     run = study.results.runs / plan_hash(plan)
     write_json(study.folder / "plan.json", plan.to_json())
     with chdir(study.folder):
+        write_json(run / ORIGIN, Origin.of(plan, Path("config.yaml"), {}).to_json())
         aggregate.main(study.folder / "plan.json", run)
         compare.main(run)
         curves.main(run)
@@ -35,6 +40,12 @@ def made_up_run(study, outcome, fit=False):
             write_json(run / "sensitivity" / "index.json", {"format": 1, "fits": []})
     link_latest(study.results, run)
     return run
+
+
+def simulated_run(study):
+    """Really simulated, though without Snakemake and without a report."""
+    with closing(Player(study.draft().plan, study.folder, study.results)) as player:
+        return made_up_run(study, lambda e, *_: player.play(e.setup, e.scenario, e.seed))
 
 
 def receipt(index, declared, **measured):

@@ -53,6 +53,8 @@ def _against(document: Record, verdict: str, word: str) -> Markup:
         where = f" {_how_many(rows)}"
         if verdict == "regression" and (better := _decided(own, "improvement")):
             where += f", and better {_how_many(better)}"
+            if all(row["condition"] for row in rows + better):
+                where = where.rpartition(" ")[0]  # The noun needn't be repeated.
     return Markup("{} {} {} than {}{}.").format(
         joined(map(name, policies)) if len(policies) <= 2 else f"{len(policies)} policies",
         "is" if len(policies) == 1 else "are",
@@ -66,7 +68,8 @@ def _how_many(rows: list[Record]) -> str:
     if any(map(_is_pooled, rows)):
         return "overall"
     counts = {kind: sum(bool(row[kind]) for row in rows) for kind in ("condition", "task")}
-    return "in " + " and ".join(counted(count, kind) for kind, count in counts.items() if count)
+    parts = [f"one {kind}" if n == 1 else counted(n, kind) for kind, n in counts.items() if n]
+    return f"in {' and '.join(parts)}"
 
 
 def _headline_of_one(run: RunFolder) -> Markup:
