@@ -49,3 +49,13 @@ def test_several_sweeps_give_their_product_under_distinct_names(tmp_path):
     names = [name for name, _, _ in cells(tmp_path, SWEPT_NOISE, SWEPT_NOISE)]
     assert len(set(names)) == 4
     assert names[1] == "s/action_noise[0].std=0.1,action_noise[1].std=1"
+
+
+@pytest.mark.parametrize(("backend", "has_shadows"), [("sapien", True), ("robotwin", False)])
+def test_a_suite_goes_without_what_its_backend_cannot_change(tmp_path, backend, has_shadows):
+    sets = [{"id": "plus", "scene": "s", "suite": "robotwin-plus", "branches": ["demo_light"]}]
+    study = Study(tmp_path, sets, scenes={"s": {"backend": backend, "tasks": ["lift_pot"]}})
+    scenarios = study.draft().plan.scenarios.values()
+    types = {item["type"] for scenario in scenarios for item in scenario.perturbations}
+    assert types - {"shadows"} == {"light_color", "light_direction", "specular"}
+    assert ("shadows" in types) == has_shadows

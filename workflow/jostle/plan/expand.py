@@ -16,6 +16,7 @@ from jostle.plan.demands import Demands, Where
 from jostle.plan.plan import Cell, Scenario
 from jostle.plan.setups import scene_identity
 from jostle.plan.sources import Content, Interpreter, Sources
+from jostle.scenes.backends import find_backend
 from jostle.study.conditions import CLEAN, conditions, sweeps
 from jostle.study.forms import count_values
 from jostle.study.generators import Params, count_scenarios, generate
@@ -67,7 +68,7 @@ class SetExpansion:
         self.study = study
         self.declared = declared
         self.keys = keys = declared.keys
-        self.tasks = keys.tasks or study.tasks(keys.scene)
+        self.tasks = study.tasks(keys.scene, keys.tasks)
         self.faults: list[str] = []
         self.params: list[Params] = []
         self.branches: dict[str, Branch] = {}
@@ -108,14 +109,26 @@ class SetExpansion:
         for place, declaration in enumerate(self.keys.perturbations):
             self._check(declaration, "perturbations", place)
         for branch in self.branches.values():
-            for possible in branch.possible:
-                self._check(Declaration(**possible), "suite" if self.keys.suite else "task_config")
+            for possible in self._usable(branch.possible):
+                self._check(possible, "suite" if self.keys.suite else "task_config")
         try:
             if self.scenario_count:
                 self.params = list({canonical_json(p): p for p in generate(self.keys)}.values())
                 self.scenario_count = len(self.params)
         except JostleError as error:
             self.faults.append(f"{self.declared.where('generator')}: {error}")
+        backend = find_backend(self.study.config.scenes[self.keys.scene].backend)
+        try:
+            if backend.check_starts:
+                backend.check_starts(self.params, self.seeds)
+        except JostleError as error:
+            self.faults.append(f"{self.declared.where()}: {error}")
+
+    def _usable(self, declared: list[dict[str, Any]]) -> list[Declaration]:
+        left_out = find_backend(
+            self.study.config.scenes[self.keys.scene].backend
+        ).left_out_of_suites
+        return [Declaration(**item) for item in declared if item["type"] not in left_out]
 
     def _check(self, declaration: Declaration, *keys: str | int) -> None:
         where = self.declared.where
@@ -190,5 +203,5 @@ class SetExpansion:
                 ]
                 position = place // len(self.tasks) + seed
                 declared = branch.perturbations(position, np.random.default_rng(entropy))
-                resolved = [check(Declaration(**item)).resolve({}) for item in declared]
+                resolved = [check(item).resolve({}) for item in self._usable(declared)]
                 yield scenarios.add(base, resolved), seed, seed + 1

@@ -20,7 +20,7 @@ BOOTSTRAP = Path(jostle.__file__).parent / "episode" / "bootstrap.py"
 OPEN_TIMEOUT_S = 3600
 CLOSE_TIMEOUT_S = 5
 # What Snakemake gives a job with one thread. A sum over several threads can round differently.
-ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LP_NUM_THREADS")
 
 
 class WorkerLostError(JostleError):

@@ -1,10 +1,12 @@
 """The bundled backends, described without importing any simulator."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from jostle.errors import JostleError
 from jostle.loading import load
+from jostle.scenes.libero import suites as libero
 from jostle.scenes.robotwin.tasks import TASKS as ROBOTWIN_TASKS
 from jostle.scenes.scene import Scene, SceneSettings
 from jostle.scenes.wordings import Wordings
@@ -23,8 +25,14 @@ class Backend:
     default_options: dict[str, Any] = field(default_factory=dict)
     tasks: tuple[str, ...] = ()
     """A benchmark's tasks, for a scene that lists none."""
+    suites: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The same, where the option `suite` chooses them. Each also goes by its index."""
+    check_starts: Callable[[list[dict[str, Any]], int], None] | None = None
+    """Given a set's params and its number of seeds, refuses starts that the benchmark lacks."""
     keys: tuple[str, ...] | None = None
     """Which of BACKEND_KEYS it reads; None for all."""
+    left_out_of_suites: tuple[str, ...] = ()
+    """Effects that can change nothing here, and that a suite's branch goes without."""
     view: str = "agentview"
     """The camera that a replay looks through, in a scene that declares none."""
 
@@ -43,6 +51,15 @@ BACKENDS = {
             "fast_controller": True,
             "fast_rendering": False,
         },
+        keys=("state",),
+    ),
+    "libero": Backend(
+        "jostle.scenes.libero.scene:LiberoScene",
+        revision=1,
+        simulators=("hf-libero", "mujoco", "robosuite"),
+        default_options={"fast_rendering": False},
+        suites=libero.SUITES,
+        check_starts=libero.check_starts,
         keys=("state",),
     ),
     "gymnasium": Backend(
@@ -67,6 +84,7 @@ BACKENDS = {
         simulators=("sapien",),
         default_options={"task_config": "demo_clean"},
         tasks=ROBOTWIN_TASKS,
+        left_out_of_suites=("shadows",),  # Its ray tracer casts them whatever a light says.
         keys=(),
         view="head_camera",
     ),
