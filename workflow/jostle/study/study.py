@@ -1,6 +1,6 @@
 """A study: its two files, read and checked against each other."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,9 +39,17 @@ class Study:
     def where(self, *keys: str | int) -> str:
         return self.file.where(keys)
 
-    def tasks(self, scene: str) -> list[str]:
+    def tasks(self, scene: str, named: list[str] | None = None) -> list[str]:
+        """Those `named`, or else the scene's. A suite's task gets its name in place of an index."""
+        keys, suite = self.config.scenes[scene], self.suite(scene)
+        by_index = {str(index): task for index, task in enumerate(suite)}
+        tasks = named or keys.tasks or suite or find_backend(keys.backend).tasks
+        return list(dict.fromkeys(by_index.get(task, task) for task in tasks))
+
+    def suite(self, scene: str) -> Sequence[str]:
+        """The tasks of the benchmark's suite that the scene's options name, if they name one."""
         keys = self.config.scenes[scene]
-        return keys.tasks or list(find_backend(keys.backend).tasks)
+        return find_backend(keys.backend).suites.get(str(keys.options.get("suite")), ())
 
     def policies(self, scene: str) -> list[str]:
         policies = self.config.policies.items()
@@ -91,8 +99,22 @@ def _config_faults(study: Study) -> Iterator[str]:
     ids = [declared.keys.id for declared in study.sets]
     yield from unknown(("sensitivity", "sets"), "set", config.sensitivity.sets, ids)
     for name in config.scenes:
-        if not study.tasks(name):
-            yield f"{study.where('scenes', name)}: scene '{name}' needs `tasks`."
+        yield from _task_faults(study, name)
+
+
+def _task_faults(study: Study, scene: str) -> Iterator[str]:
+    keys, suite = study.config.scenes[scene], study.suite(scene)
+    if (suites := find_backend(keys.backend).suites) and not suite:
+        known = options(str(keys.options.get("suite", "")), suites)
+        yield f"{study.where('scenes', scene, 'options')}: `options` must name a `suite`. {known}"
+    elif not study.tasks(scene):
+        yield f"{study.where('scenes', scene)}: scene '{scene}' needs `tasks`."
+    for task in study.tasks(scene):
+        if suite and task not in suite:
+            yield (
+                f"{study.where('scenes', scene, 'tasks')}: the suite has no task '{task}'. Give an "
+                f"index from 0 to {len(suite) - 1}, or a name. {options(task, suite)}"
+            )
 
 
 def _set_faults(study: Study) -> Iterator[str]:
@@ -107,7 +129,7 @@ def _set_faults(study: Study) -> Iterator[str]:
             continue
         if not study.policies(scene):
             yield f"{declared.where('scene')}: no policy lists '{scene}' among its `scenes`."
-        for task in declared.keys.tasks or ():
+        for task in study.tasks(scene, declared.keys.tasks):
             if task not in study.tasks(scene):
                 known = options(task, study.tasks(scene))
                 yield f"{declared.where('tasks')}: scene '{scene}' has no task '{task}'. {known}"

@@ -1,0 +1,1 @@
+"""LIBERO's suites, on robosuite 1.4."""

@@ -1,0 +1,70 @@
+"""A LIBERO task as a scene, under the protocol of its published evaluations."""
+
+from typing import Any
+
+import numpy as np
+
+from jostle.errors import JostleError, options
+from jostle.scenes.libero import suites
+from jostle.scenes.libero.installation import GET_ASSETS, import_libero, read_starts
+from jostle.scenes.robosuite.scene import RobosuiteScene
+from jostle.scenes.scene import Array, Outcome, SceneSettings, Start
+
+OPTIONS = ("suite", "fast_rendering")
+IDLE_STEPS = 10
+"""The objects start a little above the table, and must land."""
+OPEN_HAND = np.array([0, 0, 0, 0, 0, 0, -1.0])
+
+
+class LiberoScene(RobosuiteScene):
+    def __init__(self, task: str, settings: SceneSettings) -> None:
+        for name in settings.options:
+            if name not in OPTIONS:
+                raise JostleError(f"LIBERO has no option '{name}'. {options(name, OPTIONS)}")
+        self._suite, self._package = settings.options["suite"], import_libero()
+        self._starts = read_starts(
+            self._package / "init_files" / self._suite / f"{task}.pruned_init"
+        )
+        super().__init__(task, settings)
+        self.step_limit = suites.STEP_LIMITS[self._suite]
+        self.params = [suites.START_PARAM]
+
+    def build(self) -> Any:
+        from libero.libero.envs.env_wrapper import ControlEnv
+
+        try:
+            self._wrapper = ControlEnv(
+                str(self._package / "bddl_files" / self._suite / f"{self.task}.bddl"),
+                use_camera_obs=False,
+                has_offscreen_renderer=False,
+                hard_reset=False,
+                ignore_done=True,
+            )
+        except (FileNotFoundError, ValueError) as error:
+            if isinstance(error, ValueError) and "opening file" not in str(error):
+                raise
+            raise JostleError(f"LIBERO's assets are incomplete ({error}). {GET_ASSETS}") from error
+        return self._wrapper.env
+
+    def reset(self, start: Start) -> None:
+        """A start state leaves out where fixtures stand, so the reset draws that from the seed."""
+        from robosuite.utils.errors import RandomizationError
+
+        while True:
+            try:
+                self.reset_environment()
+                break
+            except RandomizationError:  # Two objects were drawn into one place.
+                continue
+        index = start.params.get(suites.START_PARAM, start.number % suites.STARTS)
+        self._fields = self._wrapper.set_init_state(self._starts[index])
+        for _ in range(IDLE_STEPS):
+            self.step(OPEN_HAND)
+
+    @property
+    def instruction(self) -> str:
+        return suites.instruction(self.task)
+
+    def step(self, action: Array) -> Outcome:
+        # LIBERO's `done` is its success, which needn't end the episode.
+        return Outcome(super().step(action).success)
