@@ -1,7 +1,6 @@
 # The `sapien` backend and its renderer for CPUs, for `--sdm conda`.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - mesa-lavapipe=26.2.3

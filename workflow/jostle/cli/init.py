@@ -1,6 +1,10 @@
-"""Write a study that runs as it is. Edit its config.yaml and scenarios.yaml to make it yours."""
+"""Write a study, and print the commands that run it.
+
+Edit its config.yaml and scenarios.yaml to make it yours.
+"""
 
 import argparse
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -35,7 +39,10 @@ def run(arguments: argparse.Namespace) -> int:
         path.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, path)
     if not (ignore := folder / ".gitignore").exists():
-        ignore.write_text(".snakemake/\n__pycache__/\nresults/\n")
+        ignore.write_text(".envs/\n.snakemake/\n__pycache__/\nresults/\n")
     print(f"Wrote the study '{arguments.example}' to {folder}. Run it:")
-    print(f"  cd {shlex.quote(str(folder))} && jostle run")
+    config = (example / "config.yaml").read_text(encoding="utf-8")
+    print(f"  cd {shlex.quote(str(folder))}")
+    for command in re.findall(r"^#   \$ (.*)", config, re.MULTILINE) or ["jostle run"]:
+        print(f"  {command}")
     return 0

@@ -8,6 +8,7 @@ from typing import Any
 from jostle.cli._study import add_study_arguments
 from jostle.errors import JostleError, options
 from jostle.plan.make import make_plan
+from jostle.run.conda import BUILD, built_pythons
 from jostle.run.probe import probe_here
 from jostle.scenes.capabilities import Capabilities
 from jostle.store.layout import Results
@@ -40,7 +41,14 @@ def run(arguments: argparse.Namespace) -> int:
             if name not in known:
                 raise JostleError(f"No set uses the {kind} '{name}'. {options(name, known)}")
             probes = [probe for probe in probes if getattr(probe, kind) == name]
-    offered, faults = probe_here(probes, study.folder, results, study.config.episode_timeout_s)
+    in_conda = built_pythons(study, (probe.scene for probe in probes)) if arguments.sdm else {}
+    timeout_s = study.config.episode_timeout_s
+    offered, faults = probe_here(probes, study.folder, results, timeout_s, in_conda)
+    faults += (
+        f"The conda environment of scene '{probe.scene}' isn't built. {BUILD}"
+        for probe in probes
+        if (probe.scene, probe.task) not in offered and not in_conda.get(probe.scene, True)
+    )
     for (scene, task), capabilities in offered.items():
         print(f"Scene '{scene}', task '{task}'", *_lines(capabilities), "", sep="\n")
     if faults or not probes:

@@ -42,10 +42,15 @@ class Worker:
         backend: str,
         task: str,
         settings: dict[str, Any],
-        versions: dict[str, str],
+        versions: dict[str, str | None],
         effects: list[str],
     ) -> dict[str, str]:
         for name, planned in versions.items():
+            if planned is None and (found := version(name)):
+                raise JostleError(
+                    f"its conda file must pin {name}, whose version is part of each episode's "
+                    f"identity. Add `{name}=={found}`."
+                )
             if not f"{version(name)}.".replace("+", ".").startswith(
                 f"{planned}.".replace("+", ".")
             ):

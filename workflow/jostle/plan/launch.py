@@ -27,7 +27,7 @@ def with_task(value: Any, task: str) -> Any:
 
 
 def scene_request(
-    keys: dict[str, Any], task: str, versions: dict[str, str], effects: list[str]
+    keys: dict[str, Any], task: str, versions: dict[str, Any], effects: list[str]
 ) -> dict[str, Any]:
     return {
         "backend": keys["backend"],

@@ -19,6 +19,7 @@ from jostle.plan.probes import Probe, trials
 from jostle.plan.servers import DeclaredServer, ServerDemands, declared_servers
 from jostle.plan.setups import Setups, scene_identity
 from jostle.plan.sources import Interpreter, Sources
+from jostle.scenes.backends import find_backend
 from jostle.scenes.wordings import check_wordings
 from jostle.store.hashes import file_hash
 from jostle.store.layout import Results
@@ -125,12 +126,14 @@ def _probes(
     for (scene, task), parts in setups.scene_parts.items():
         users = [each for each in sets if each.keys.scene == scene and task in each.tasks]
         keys = config["scenes"][scene]
+        # An engine that a conda file doesn't pin could change with no trace in the identity.
+        unpinned = dict.fromkeys(find_backend(keys["backend"]).engines)
         yield Probe(
             scene,
             task,
             where=study.where("scenes", scene),
             interpreter=keys["interpreter"],
-            request=scene_request(keys, task, parts["simulator"].identity, effects=[]),
+            request=scene_request(keys, task, unpinned | parts["simulator"].identity, effects=[]),
             params=next(iter(users[0].params), {}),
             trials={name: pair for each in users for name, pair in trials(each.params).items()},
             code=content_hash([parts["scene_source"].identity, parts["scene_files"].identity]),

@@ -81,12 +81,18 @@ class CondaEnvironment(Interpreter):
         self.lines = sorted(line for line in [*listed, *pip] if isinstance(line, str))
 
     def _versions(self, *distributions: str) -> dict[str, str | None]:
-        pins = {match[1]: match[2] for line in self.lines if (match := _PIN.fullmatch(line))}
-        return {name: pins.get(name) for name in distributions}
+        matches = filter(None, map(_PIN.fullmatch, self.lines))
+        pins = {_normalised(match[1]): match[2] for match in matches}
+        return {name: pins.get(_normalised(name)) for name in distributions}
 
     def _locate(self, module: str) -> Any:
         pinned = self._versions(module)
         return {"versions": pinned if pinned[module] else {"environment": self.lines}}
+
+
+def _normalised(distribution: str) -> str:
+    """As pip compares names: hf_libero is hf-libero."""
+    return re.sub(r"[-_.]+", "-", distribution).lower()
 
 
 class Sources:

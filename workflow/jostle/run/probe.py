@@ -1,6 +1,6 @@
 """Probing scenes, and checking a plan against what they offer."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import IO
@@ -47,16 +47,26 @@ def probe_scene(
 
 
 def probe_here(
-    probes: Sequence[Probe], folder: Path, results: Results, timeout_s: float
+    probes: Sequence[Probe],
+    folder: Path,
+    results: Results,
+    timeout_s: float,
+    in_conda: Mapping[str, str | None] = {},
 ) -> tuple[Offered, list[str]]:
-    """Outside any job. Returns what is offered, and the faults."""
+    """Outside any job. Returns what is offered, and the faults.
+
+    `in_conda` has the Python of each scene in a conda environment. One without is left out.
+    """
     found = [(probe, probe.cached(results) or "") for probe in probes]
     unknown = [probe for probe, result in found if not result]
     for scene in dict.fromkeys(probe.scene for probe in unknown):
         own = [probe for probe in unknown if probe.scene == scene]
+        if scene in in_conda and not in_conda[scene]:
+            continue
+        interpreter = in_conda.get(scene, own[0].interpreter)
         results.cache.mkdir(parents=True, exist_ok=True)
         with (results.cache / "probe.log").open("wb") as log:
-            found += probe_scene(own, own[0].interpreter, folder, results, timeout_s, log)
+            found += probe_scene(own, interpreter, folder, results, timeout_s, log)
     offered = {(p.scene, p.task): result for p, result in found if not isinstance(result, str)}
     return offered, [result for _, result in found if result and isinstance(result, str)]
 

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 
 from jostle.plan.make import Draft, make_plan
 from jostle.plan.tally import Tally, tally
+from jostle.run.conda import BUILD, built_pythons
 from jostle.run.probe import probe_here, validate
 from jostle.run.server_checks import check_servers
 from jostle.store.layout import Results
@@ -36,16 +37,18 @@ def check_here(
     """Probe these scenes' tasks, or all, and refuse the plan or return the scenes' warnings.
 
     The servers of `policies` must answer.
-    A scene in a conda environment is left to the workflow, which builds that environment.
+    A scene whose conda environment isn't built yet is left to the workflow.
     """
-    probes = [
-        probe
-        for probe in draft.probes
-        if (tasks is None or (probe.scene, probe.task) in tasks)
-        and not (use_conda and study.config.scenes[probe.scene].conda)
-    ]
-    offered, unprobed = probe_here(probes, study.folder, results, study.config.episode_timeout_s)
+    probes = [p for p in draft.probes if tasks is None or (p.scene, p.task) in tasks]
+    in_conda = built_pythons(study, (probe.scene for probe in probes)) if use_conda else {}
+    timeout_s = study.config.episode_timeout_s
+    offered, unprobed = probe_here(probes, study.folder, results, timeout_s, in_conda)
     faults, warnings = validate(draft.demands, offered, study.folder)
+    warnings += (
+        f"scene '{probe.scene}' wasn't checked, as its conda environment isn't built. {BUILD}"
+        for probe in probes
+        if (probe.scene, probe.task) not in offered
+    )
     server_faults, server_warnings = check_servers(draft.servers, offered, policies)
     if faults := draft.faults + unprobed + faults + server_faults:
         raise refusal(faults)

@@ -1,0 +1,55 @@
+"""Finding the conda environments that Snakemake built, for the commands that run outside it."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from jostle.episode.installed import version
+from jostle.errors import JostleError
+from jostle.plan.launch import python_command
+from jostle.plan.plan import Plan
+from jostle.study.study import Study
+
+ENVIRONMENTS = Path(".snakemake/conda")
+BUILD = "`jostle run --sdm conda --conda-create-envs-only` builds it."
+
+
+def built_python(folder: Path, file: str) -> str | None:
+    """Snakemake keeps a copy of an environment's file beside what it built from it."""
+    roots = [ENVIRONMENTS, folder / ENVIRONMENTS]
+    if shared := os.environ.get("SNAKEMAKE_CONDA_PREFIX"):
+        roots.insert(0, Path(os.path.expandvars(shared)).expanduser())
+    for done in (done for root in roots for done in sorted(root.glob("*.env_setup_done"))):
+        copy, python = done.with_suffix(".yaml"), done.with_suffix("") / "bin" / "python"
+        present = all(path.is_file() for path in (folder / file, copy, python))
+        if present and copy.read_bytes() == (folder / file).read_bytes():
+            return str(python.absolute())
+    return None
+
+
+def built_pythons(study: Study, scenes: Iterable[str]) -> dict[str, str | None]:
+    """For those of the scenes that name an environment file. None if it isn't built."""
+    files = {scene: study.config.scenes[scene].conda for scene in scenes}
+    return {scene: built_python(study.folder, file) for scene, file in files.items() if file}
+
+
+def interpreter_of_a_run(plan: Plan, scene: str, folder: Path, given: str | None) -> str | None:
+    """Where to simulate a finished run's scene again. `given` is the command line's choice."""
+    keys = plan.config["scenes"][scene]
+    if given:
+        return str(Path(given).expanduser().absolute()) if "/" in given else given
+    own: str | None = keys["interpreter"]
+    if not keys["conda"] or (own and shutil.which(python_command(own, folder))):
+        return own
+    if python := built_python(folder, keys["conda"]):
+        return python
+    simulator = next(setup.identity["simulator"] for setup in plan.setups if setup.scene == scene)
+    if own or not all(map(version, simulator)):
+        raise JostleError(
+            f"The conda environment of scene '{scene}' isn't built here. Build it with `conda env "
+            f"create --file {shlex.quote(keys['conda'])} --prefix DIR`, and pass "
+            "`--interpreter DIR/bin/python`."
+        )
+    return None
