@@ -12,38 +12,13 @@ import pytest
 from jostle.errors import JostleError
 from jostle.policies.policy import UnavailableError
 from jostle.policies.servers import client as client_module
-from jostle.scenes.scene import Outcome, Scene, SceneSettings
 from support.episodes import play
 from support.servers import client, nothing_listening, play_remotely
+from support.servers.plane import plane
 from support.servers.stand_in import Drop, StandIn, walk
 
 KEY = "sk-very-secret"
 both = pytest.mark.parametrize("protocol", ["openpi", "vla_eval"])
-
-
-class Plane(Scene):
-    action_size = 2
-
-    def __init__(self, cameras=()):
-        super().__init__("reach", SceneSettings(20, {name: {} for name in cameras}))
-        self.rendered = []
-
-    def reset(self, start):
-        self.position = np.random.default_rng(start.seed).uniform(0.5, 1, 2)
-
-    def observe(self):
-        return {"states": self.position.copy(), "instruction": "reach"}
-
-    def step(self, action):
-        self.position += 0.1 * np.clip(action, -1, 1)
-        return Outcome(bool(np.abs(self.position).max() < 0.1))
-
-    def state(self):
-        return self.position.copy()
-
-    def render(self, camera):
-        self.rendered.append(camera)
-        return np.zeros((256, 256, 3), np.uint8)
 
 
 class Walk:
@@ -74,8 +49,8 @@ def test_a_server_gives_the_trajectory_of_the_same_policy_in_process(protocol):
         policy = client(protocol, server.url)
         for seed in range(3):
             remote, local = (
-                play_remotely(Plane(), policy, seed=seed),
-                play(Plane(), Walk(), seed=seed),
+                play_remotely(plane(), policy, seed=seed),
+                play(plane(), Walk(), seed=seed),
             )
             assert remote.success
             assert remote == local
@@ -84,7 +59,7 @@ def test_a_server_gives_the_trajectory_of_the_same_policy_in_process(protocol):
 def test_vla_eval_is_told_the_bounds_of_an_episode_and_gets_its_own_keys():
     with StandIn("vla_eval") as server:
         policy = client("vla_eval", server.url, task={"name": "reach"})
-        steps = play_remotely(Plane(["wrist", "top"]), policy, seed=4).steps
+        steps = play_remotely(plane(["wrist", "top"]), policy, seed=4).steps
     kinds = ["hello", "episode_start", *["observation"] * steps, "episode_end", "hello"]
     assert [each["type"] for each in server.envelopes] == kinds
     assert server.envelopes[1]["payload"] == {"task": {"name": "reach", "seed": 4}}
@@ -95,7 +70,7 @@ def test_vla_eval_is_told_the_bounds_of_an_episode_and_gets_its_own_keys():
 
 @pytest.mark.parametrize(("replan", "calls"), [(None, 4), (10, 2)])
 def test_the_preset_renders_only_its_pictures_once_a_chunk(replan, calls):
-    scene = Plane(["agentview", "birdview", "robot0_eye_in_hand"])
+    scene = plane(["agentview", "birdview", "robot0_eye_in_hand"])
     with StandIn(policy=lambda observation: {"actions": np.zeros((50, 2))}) as server:
         play_remotely(scene, client("openpi", server.url, preset="libero", replan=replan))
     assert scene.rendered == ["agentview", "robot0_eye_in_hand"] * calls
@@ -109,7 +84,7 @@ def test_a_receipt_says_whether_the_server_was_sent_the_field():
     ]
     with StandIn() as server:
         policy = client("openpi", server.url, inputs={"states": "states", "text": "instruction"})
-        record = play_remotely(Plane(["top"]), policy, dropped)
+        record = play_remotely(plane(["top"]), policy, dropped)
     assert [receipt.read for receipt in record.receipts] == [True, False]
     assert server.observations[0].keys() == {"states"}
 
@@ -137,7 +112,7 @@ def test_a_mishap_is_an_error_even_with_on_error_fail_and_costs_one_episode(
 ):
     with StandIn(protocol, once(mishap)) as server:
         policy = client(protocol, server.url, on_error="fail")
-        first, second = play_remotely(Plane(), policy), play_remotely(Plane(), policy)
+        first, second = play_remotely(plane(), policy), play_remotely(plane(), policy)
     assert (first.status, first.success) == ("error", None)
     assert reason in first.reason
     assert second.success
@@ -147,7 +122,7 @@ def test_a_mishap_is_an_error_even_with_on_error_fail_and_costs_one_episode(
 @pytest.mark.parametrize(("on_error", "success"), [("retry", None), ("fail", False)])
 def test_an_exception_in_the_servers_policy_follows_on_error(protocol, on_error, success):
     with StandIn(protocol, raising(KeyError("image"))) as server:
-        record = play_remotely(Plane(), client(protocol, server.url, on_error=on_error))
+        record = play_remotely(plane(), client(protocol, server.url, on_error=on_error))
     assert record.success is success
     assert record.reason == "the server's policy raised KeyError: 'image'"
 
@@ -155,7 +130,7 @@ def test_an_exception_in_the_servers_policy_follows_on_error(protocol, on_error,
 def test_an_answer_to_another_observation_is_not_used():
     stale = msgpack.packb({"type": "action", "payload": {"actions": [0, 0]}, "seq": 0})
     with StandIn("vla_eval", once(lambda _: stale)) as server:
-        record = play_remotely(Plane(), client("vla_eval", server.url))
+        record = play_remotely(plane(), client("vla_eval", server.url))
     assert (record.status, record.steps) == ("error", 0)
     assert "answered observation 3 with action 0" in record.reason
 
@@ -171,7 +146,7 @@ def test_a_time_out_is_an_error_and_two_in_a_row_give_the_server_up(protocol):
 
     def outcome(answers):
         awake.set() if answers else awake.clear()
-        return play_remotely(Plane(), policy)
+        return play_remotely(plane(), policy)
 
     with StandIn(protocol, sleepy) as server:
         policy = client(protocol, server.url, timeout_s=1, on_error="fail")
@@ -188,7 +163,7 @@ def test_a_time_out_is_an_error_and_two_in_a_row_give_the_server_up(protocol):
 @both
 def test_a_dead_server_stops_the_shard(protocol):
     with nothing_listening() as url, pytest.raises(UnavailableError, match="nothing listens"):
-        play_remotely(Plane(), client(protocol, url))
+        play_remotely(plane(), client(protocol, url))
 
 
 def test_one_failure_to_connect_does_not(monkeypatch):
@@ -201,7 +176,7 @@ def test_one_failure_to_connect_does_not(monkeypatch):
 
     monkeypatch.setattr(socket, "create_connection", flaky)
     with StandIn() as server:
-        assert play_remotely(Plane(), client("openpi", server.url)).success
+        assert play_remotely(plane(), client("openpi", server.url)).success
     assert not failures
 
 
@@ -216,7 +191,7 @@ def test_a_server_on_this_machine_is_not_sought_through_a_proxy(monkeypatch):
         monkeypatch.setenv("http_proxy", proxy.replace("ws:", "http:"))
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.delenv(name, raising=False)
-        assert play_remotely(Plane(), client("openpi", server.url)).success
+        assert play_remotely(plane(), client("openpi", server.url)).success
 
 
 @pytest.mark.parametrize(("protocol", "scheme"), [("openpi", "Api-Key"), ("vla_eval", "Bearer")])
@@ -226,10 +201,10 @@ def test_the_key_is_sent_and_never_shown(protocol, scheme, monkeypatch, capfd, c
     caplog.set_level(logging.DEBUG)
     with StandIn(protocol, raising(ValueError(f"quota of {KEY}")), key=KEY) as server:
         policy = client(protocol, server.url, api_key_env="POLICY_KEY")
-        record = play_remotely(Plane(), policy)
+        record = play_remotely(plane(), policy)
         server.key = "another"
         with pytest.raises(UnavailableError, match=r"HTTP 401.*api_key_env") as refusal:
-            play_remotely(Plane(), policy)
+            play_remotely(plane(), policy)
     assert server.authorizations == [f"{scheme} {KEY}"] * 2
     assert "quota of [API key]" in record.reason
     shown = [*capfd.readouterr(), caplog.text, *traceback.format_exception(refusal.value)]

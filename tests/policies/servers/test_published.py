@@ -1,6 +1,8 @@
 """Against vla-eval's own server, and openpi's own codec and client."""
 
+import shutil
 import subprocess
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -8,12 +10,14 @@ import pytest
 
 from jostle.policies import lift
 from jostle.policies.lift import CameraPolicy, StatePolicy
+from jostle.run.player import Player
 from jostle.scenes import SceneSettings
 from jostle.scenes.backends import open_scene
 from support.episodes import play
 from support.lift import robosuite_scene, weak_grip
 from support.servers import HERE, client, play_remotely, published, published_python
 from support.servers.stand_in import StandIn
+from support.studies import Study
 
 pytestmark = pytest.mark.slow
 
@@ -28,6 +32,23 @@ def test_a_reference_policy_gives_the_same_trajectories_through_a_server(protoco
             record = play_remotely(scene, remote, perturbations, seed)
             assert record == play(scene, policy(), perturbations, seed)
             assert record.success is success
+
+
+@pytest.mark.parametrize("protocol", ["openpi", "vla_eval"])
+def test_the_clients_run_in_python_3_10_without_jostle(tmp_path, protocol):
+    shutil.copy(HERE / "plane.py", tmp_path)
+    scene = {
+        "backend": "plane:Plane",
+        "tasks": ["reach"],
+        "max_steps": 20,
+        "interpreter": str(published_python()),
+    }
+    with StandIn(protocol) as server:
+        policies = {"remote": {protocol: server.url, "version": "v1"}}
+        study = Study(tmp_path, scenes={"reach": scene}, policies=policies)
+        plan = study.draft().plan
+        with closing(Player(plan, tmp_path, study.results)) as player:
+            assert player.play(plan.setups[0], next(iter(plan.scenarios)), 0)["success"]
 
 
 def test_vla_evals_buffer_is_emptied_between_episodes_and_its_errors_are_read(tmp_path):
