@@ -106,3 +106,22 @@ def test_ids_and_seeds_are_those_that_stored_results_have(study):
         "292597fdb4eead2c",
     )
     assert scenario.random_seed(2) == 2147292449
+
+
+def test_a_robotwin_tasks_code_and_config_are_part_of_its_identity(tmp_path):
+    files = [
+        "envs/lift_pot.py",
+        "envs/_base_task.py",
+        "task_config/demo_clean.yml",
+        "envs/other.py",
+    ]
+    for name in files:
+        (tmp_path / "twin" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "twin" / name).touch()
+    scene = {"backend": "robotwin", "tasks": ["lift_pot"], "options": {"root": "twin"}}
+    study, changed = Study(tmp_path, scenes={"reach": scene}), []
+    for name in files:
+        before = ids(study)
+        (tmp_path / "twin" / name).write_text("edited: 1")
+        changed.append(ids(study) != before)
+    assert changed == [True, True, True, False]

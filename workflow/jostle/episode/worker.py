@@ -21,6 +21,7 @@ from jostle.episode.perturbation import Perturbation
 from jostle.episode.probe import probe
 from jostle.episode.record import plain
 from jostle.episode.replay import replay
+from jostle.episode.schedule import changes_the_world
 from jostle.errors import JostleError, describe
 from jostle.policies.open import open_policy
 from jostle.policies.policy import Policy, PolicySettings
@@ -62,9 +63,24 @@ class Worker:
             self.scene.close()
         for effect in effects:  # Before a policy's `path` can shadow them.
             find_effect(effect)
-        seed_global_generators(0)
-        self.scene = open_scene(backend, task, SceneSettings(**settings))
+        self._build(backend, task, SceneSettings(**settings))
         return dict(self.scene.details)
+
+    def _build(self, backend: str, task: str, settings: SceneSettings) -> None:
+        seed_global_generators(0)
+        self.backend, self.scene, self.is_spoiled = (
+            backend,
+            open_scene(backend, task, settings),
+            False,
+        )
+
+    def _scene_for(self, perturbations: list[Perturbation]) -> Scene:
+        """A world effect that goes around the scene's parts leaves what no part would undo."""
+        if self.is_spoiled:
+            self.scene.close()
+            self._build(self.backend, self.scene.task, self.scene.settings)
+        self.is_spoiled = any(changes_the_world(p) and not p.effect.needs for p in perturbations)
+        return self.scene
 
     def open_policy(self, settings: dict[str, Any]) -> None:
         if hasattr(self, "policy"):
@@ -78,7 +94,7 @@ class Worker:
 
     def play(self, start: list[Any], perturbations: list[dict[str, Any]]) -> dict[str, Any]:
         declared = [Perturbation(**perturbation) for perturbation in perturbations]
-        record = run_episode(self.scene, self.policy, Start(*start), declared)
+        record = run_episode(self._scene_for(declared), self.policy, Start(*start), declared)
         return {
             **vars(record),
             "draws": json.dumps(record.draws),
@@ -99,7 +115,9 @@ class Worker:
     ) -> dict[str, Any]:
         """What was seen is too much for a line, so it goes to `file`, in the order of `fields`."""
         declared = [Perturbation(**perturbation) for perturbation in perturbations]
-        watched = replay(self.scene, Start(*start), declared, b64decode(actions), wanted, every)
+        watched = replay(
+            self._scene_for(declared), Start(*start), declared, b64decode(actions), wanted, every
+        )
         np.savez(file, *watched.fields.values())
         record = watched.record
         return {

@@ -90,6 +90,9 @@ class Setups:
             source = self.sources.module(keys.backend, interpreter)
         elif ":" in task:
             source |= self.sources.module(task, interpreter)
+        if backend.source_files:
+            paths = backend.source_files(self.study.folder, keys.options, task)
+            source |= Content({"checkout": list(map(self.sources.hash, paths))})
         named = [*keys.files, keys.instructions] if keys.instructions else keys.files
         return {
             "simulator": Content({name: found for name, found in versions.items() if found}),

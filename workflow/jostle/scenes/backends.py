@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from jostle.errors import JostleError
 from jostle.loading import load
 from jostle.scenes.libero import suites as libero
-from jostle.scenes.robotwin.tasks import TASKS as ROBOTWIN_TASKS
+from jostle.scenes.robotwin import tasks as robotwin
 from jostle.scenes.scene import Scene, SceneSettings
 from jostle.scenes.wordings import Wordings
 
@@ -31,6 +32,8 @@ class Backend:
     """Given a set's params and its number of seeds, refuses starts that the benchmark lacks."""
     keys: tuple[str, ...] | None = None
     """Which of BACKEND_KEYS it reads; None for all."""
+    source_files: Callable[[Path, dict[str, Any], str], list[Path]] | None = None
+    """Given the study's folder, the options and a task: a checkout's files that define it."""
     left_out_of_suites: tuple[str, ...] = ()
     """Effects that can change nothing here, and that a suite's branch goes without."""
     view: str = "agentview"
@@ -83,7 +86,8 @@ BACKENDS = {
         revision=1,
         simulators=("sapien",),
         default_options={"task_config": "demo_clean"},
-        tasks=ROBOTWIN_TASKS,
+        tasks=robotwin.TASKS,
+        source_files=robotwin.source_files,
         left_out_of_suites=("shadows",),  # Its ray tracer casts them whatever a light says.
         keys=(),
         view="head_camera",

@@ -1,4 +1,7 @@
-"""The tasks of RoboTwin 2.0."""
+"""The tasks of RoboTwin 2.0, and the files of a checkout that define one."""
+
+from pathlib import Path
+from typing import Any
 
 TASKS = (
     "adjust_bottle",
@@ -52,3 +55,17 @@ TASKS = (
     "stamp_seal",
     "turn_switch",
 )
+
+
+def source_files(folder: Path, options: dict[str, Any], task: str) -> list[Path]:
+    """Its class, the code that all tasks share, and its configs. `folder` is the study's."""
+    root = folder / Path(str(options.get("root"))).expanduser()
+    config = str(options.get("task_config", "demo_clean"))
+    paths = [
+        root / "envs" / f"{task}.py",
+        *sorted([*root.glob("envs/_*.py"), *root.glob("envs/*/**/*.py")]),
+        *sorted(root.glob("task_config/_*.yml")),
+        root / "task_config" / f"{config.removesuffix('.yml')}.yml",
+        folder / Path(config).expanduser(),
+    ]
+    return [path for path in paths if path.is_file()]
