@@ -257,10 +257,10 @@ def test_each_way_of_parting_is_told(change, said):
 
 
 def test_snakemake_can_draw_list_and_report_a_study_with_awkward_names(study):
-    before = snapshot(Results().root)
+    before = snapshot(Results().latest), snapshot(Results().episodes)
     assert "aggregate_receipts" in run_in(study, "--dag")[0]
     assert "rule simulate:" in run_in(study, "-n", "--config", "seeds=4")[0]
     run_in(study, "--report", "snakemake.html")
     assert "report.html" in Path("snakemake.html").read_text()
-    assert snapshot(Results().root) == before
+    assert (snapshot(Results().latest), snapshot(Results().episodes)) == before
     assert not list(study.parent.rglob("x"))

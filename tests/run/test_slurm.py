@@ -2,6 +2,7 @@
 
 import os
 import re
+import signal
 import socket
 import subprocess
 from collections import Counter
@@ -178,3 +179,18 @@ def test_a_job_that_cannot_be_submitted_fails_the_run_with_the_cause(cluster, tm
     assert "not allowed in the 'slurm_extra' parameter" in printed
     assert "invalid partition specified: nowhere" in printed
     assert printed.count("error: Slurm didn't take a job") == 2
+
+
+@pytest.mark.slow
+def test_ctrl_c_leaves_no_job_queued_and_submits_no_more(cluster, tmp_path):
+    policies = {"a": cued("a") | {"resources": {"slurm_partition": "gpu"}}}
+    study = CuedStudy(tmp_path / "study", policies=policies, seeds=20, shard_episodes=1)
+    study.jostle("plan")
+    set_gpu_partition("DOWN")
+    cancelled = len(jobs("gpu", "cancelled"))
+    with running(study, *PROFILE, "--jobs", 20) as run:
+        run.reaches(lambda: jobs("gpu"))
+        os.killpg(run.pid, signal.SIGINT)
+        assert run.wait(120) != 0
+    assert not jobs("gpu")
+    assert 0 < len(jobs("gpu", "cancelled")) - cancelled < 10

@@ -18,7 +18,9 @@ pytestmark = pytest.mark.slow
 
 
 def paced(folder):
-    policies = {name: cued(name, gain=gain, pause_s=0.02) for name, gain in (("a", 10), ("b", 1.2))}
+    """Two episodes run at once, however many cores there are."""
+    gains = {"a": 10, "b": 1.2}
+    policies = {name: cued(name, gain=gains[name], pause_s=0.02) | {"workers": 1} for name in gains}
     return CuedStudy(folder, policies=policies, baseline="a", seeds=60, shard_episodes=15)
 
 
@@ -50,7 +52,7 @@ def test_twenty_kills_lose_no_episode_and_repeat_none(tmp_path):
     for reached, delay_s in moments(study):
         earlier = len(study.begun())
         with running(study) as run:
-            run.reaches(lambda reached=reached: exists_quietly(reached))
+            run.reaches(lambda reached=reached: exists_quietly(reached), every_s=0.02)
             time.sleep(delay_s)
         kills += run.returncode == -signal.SIGKILL
         now = {row["episode"] for row in stored_rows(study)}

@@ -101,11 +101,11 @@ def stored_rows(study):
     return store.read(store.index()).sort_by("episode").to_pylist()
 
 
-def wait_until(condition, timeout_s=300):
+def wait_until(condition, timeout_s=300, every_s=0.25):
     deadline = time.monotonic() + timeout_s
     while not (found := condition()):
         assert time.monotonic() < deadline, f"waited in vain for {condition}"
-        time.sleep(0.02)
+        time.sleep(every_s)
     return found
 
 
@@ -136,8 +136,8 @@ class Run(subprocess.Popen):
     def printed(self):
         return self.log.read_text()
 
-    def reaches(self, condition):
-        wait_until(lambda: condition() or self.poll() is not None)
+    def reaches(self, condition, every_s=0.25):
+        wait_until(lambda: condition() or self.poll() is not None, every_s=every_s)
         assert self.poll() is None, self.printed()
 
     def processes(self):

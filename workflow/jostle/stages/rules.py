@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from jostle.errors import NO_ANSWER, JostleError
 from jostle.stages.quiet import quieten
-from jostle.stages.slurm_plugin import report_failed_submissions
+from jostle.stages.slurm_plugin import mend_submitting
 from jostle.stages.work import Work, works
 from jostle.store.layout import Results
 
@@ -124,7 +124,7 @@ def _invoke(workflow: Any) -> "Invocation":
         )
     )
     if invocation.request.slurm:
-        report_failed_submissions()
+        mend_submitting()
     for name, cap in invocation.worker_caps.items():
         workflow.register_resource(name, cap)
     return invocation

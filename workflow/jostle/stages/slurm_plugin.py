@@ -1,4 +1,4 @@
-"""Making the Slurm plugin's failures seen, and short."""
+"""Where the Slurm plugin needs help. It leans on the insides of the version that is pinned."""
 
 import re
 from typing import Any
@@ -11,12 +11,15 @@ ADVICE = {
 }
 
 
-def report_failed_submissions() -> None:
-    """The plugin submits in a thread and drops its exceptions, so the run would wait for ever."""
+def mend_submitting() -> None:
+    """The plugin submits jobs from a pool of threads, which it then loses sight of.
+
+    It drops their exceptions, so a run would wait for ever. And they go on after Ctrl-C.
+    """
     from snakemake_executor_plugin_slurm import Executor
     from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 
-    submit = Executor.run_job
+    submit, cancel = Executor.run_job, Executor.cancel
 
     def run_job(executor: Any, job: Any) -> None:
         try:
@@ -26,7 +29,11 @@ def report_failed_submissions() -> None:
             account = f"SLURM sbatch failed. The error message was '{error}'.\n"
             executor._report_job_error_threadsafe(SubmittedJobInfo(job), account)
 
-    Executor.run_job = run_job
+    def stop_and_cancel(executor: Any) -> None:
+        executor._job_submission_executor.shutdown(cancel_futures=True)
+        cancel(executor)
+
+    Executor.run_job, Executor.cancel = run_job, stop_and_cancel
 
 
 def cause(account: str) -> str | None:
