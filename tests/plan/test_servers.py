@@ -111,15 +111,15 @@ def test_a_server_and_its_key_are_needed_only_for_missing_episodes(tmp_path, mon
         assert checked(tmp_path, keys | {"openpi": server.url}, needed=["pi"]) == ([], [])
 
 
-def test_one_server_cant_be_two_versions_at_once(tmp_path):
+def test_one_server_under_two_versions_at_once_gets_a_warning(tmp_path):
     with StandIn() as server:
         old = {"openpi": server.url, "version": "old"}
         policies = {"old": old, "eager": old | {"replan": 1}, "new": old | {"version": "new"}}
         servers = Study(tmp_path, policies=policies, baseline="old").draft().servers
         for needed in (["old", "eager"], ["new"]):
             assert check_servers(servers, {}, needed) == ([], [])
-        (fault,), _ = check_servers(servers, {}, ["old", "new"])
-    assert "policy 'new': it has the server of 'old' and another `version`" in fault
+        (), (warning,) = check_servers(servers, {}, ["old", "new"])
+    assert "policy 'new': it has the server of 'old' and another `version`" in warning
 
 
 def test_what_a_vla_eval_server_asks_for_and_wont_get_is_a_warning(tmp_path):

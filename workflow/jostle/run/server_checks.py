@@ -29,7 +29,7 @@ def check_servers(
                 faults += server.faults_on(task, capabilities)
         if server.policy not in needed:
             continue
-        faults += _namesakes(first.setdefault(_request(server.keys), server), server)
+        warnings += _namesakes(first.setdefault(_request(server.keys), server), server)
         try:
             read_key(server.keys["api_key_env"])
         except JostleError as error:
@@ -53,8 +53,8 @@ def _namesakes(first: ServerDemands, other: ServerDemands) -> Iterator[str]:
     if first.keys["version"] != other.keys["version"]:
         yield (
             f"{other.where['url']}: it has the server of '{first.policy}' and another `version`, "
-            "so one checkpoint would be recorded as both. Give each its own server, or finish "
-            "one before you add the other."
+            "so one checkpoint is recorded as both. Unless you mean to compare it with itself, "
+            "give each its own server and a new `version`."
         )
 
 
