@@ -46,7 +46,7 @@ def interpreter_of_a_run(plan: Plan, scene: str, folder: Path, given: str | None
     if python := built_python(folder, keys["conda"]):
         return python
     simulator = next(setup.identity["simulator"] for setup in plan.setups if setup.scene == scene)
-    if own or not all(map(version, simulator)):
+    if own or simulator != {name: version(name) for name in simulator}:
         raise JostleError(
             f"The conda environment of scene '{scene}' isn't built here. Build it with `conda env "
             f"create --file {shlex.quote(keys['conda'])} --prefix DIR`, and pass "
