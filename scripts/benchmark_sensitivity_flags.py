@@ -105,11 +105,14 @@ def trial(design: Callable, real: str, interact: bool, seed: int) -> tuple[bool,
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=300)
-    runs = parser.parse_args().runs
+    parser.add_argument("designs", nargs="*", default=DESIGNS, help="by default all")
+    arguments = parser.parse_args()
+    runs = arguments.runs
 
     missed = False
     print("| design | a false flag | all effects found |\n|---|---|---|")
-    for name, (design, real, interact) in DESIGNS.items():
+    for name in arguments.designs:
+        design, real, interact = DESIGNS[name]
         false, found = np.sum([trial(design, real, interact, seed) for seed in range(runs)], axis=0)
         missed |= binomtest(int(false), runs, LEVEL, alternative="greater").pvalue < 0.01
         power = f"{found / runs:.0%}" if real else ""

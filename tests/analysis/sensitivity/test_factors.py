@@ -93,3 +93,9 @@ def test_refusals_name_the_cause(variations, names, cause):
 
 def test_a_factor_of_two_kinds_can_be_left_out():
     assert len(sweep(lambda i: {"a": i, "b": i or "none"}, ["a"]).factors) == 1
+
+
+def test_numbers_in_quotes_are_choices_with_a_warning():
+    found = sweep(lambda i: {"a": str(i % 3 / 2)})
+    assert found.factors[0].choices == ("0.0", "0.5", "1.0")
+    assert "in quotes" in found.warnings[0]

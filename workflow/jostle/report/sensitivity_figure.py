@@ -52,8 +52,9 @@ def sensitivity_figure(document: Entry, title: str = "") -> Figure:
         bottom = top + plot + (0.5 if any(map(_sideways, row)) else 0.35)
     height = bottom + _LINE * _lines(caption) + 0.15
 
-    figure = Figure(figsize=(width, height), layout="none")
-    step, legend = width / columns, {}
+    figure = Figure(figsize=(width, height), constrained_layout=False)
+    step = width / columns
+    legend: dict[str, Any] = {}
     for factor, (column, floor, plot) in zip(factors, places, strict=True):
         box = np.array([column * step + _LEFT, height - floor, step - _LEFT - _RIGHT, plot])
         axes = figure.add_axes(tuple(box / [width, height, width, height]))

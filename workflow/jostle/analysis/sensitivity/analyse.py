@@ -62,7 +62,7 @@ def analyse(
 
         neural = neural_marginals(sweep, belief, seed)
 
-    entries = [
+    entries: list[Document] = [
         _curves(belief.axes[index], belief.marginal(index), marginals[index], neural.get(index))
         | {
             "importance": round(importance[index], 4),

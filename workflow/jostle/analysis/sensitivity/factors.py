@@ -1,5 +1,6 @@
 """Discover the factors from the episodes' variations."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -84,6 +85,11 @@ def discover(episodes: Episodes, names: Sequence[str] | None = None) -> Sweep:
     if not factors:
         cause = " ".join(warnings) or f"Every episode has the same {listed(list(columns))}."
         raise JostleError(f"No factor varies, so there is nothing to learn. {cause}")
+    if quoted := [factor.name for factor in factors if _quoted_numbers(factor)]:
+        warnings.append(
+            f"The numbers of {listed(quoted)} are in quotes, so they count as unordered choices. "
+            "Remove the quotes if they are amounts."
+        )
     return Sweep(
         factors=factors,
         matches=np.array(episodes.matches, dtype=float)[complete],
@@ -113,6 +119,11 @@ def _chosen(columns: dict[str, Column], names: Sequence[str] | None) -> dict[str
 
 def _is_number(value: object) -> bool:
     return type(value) in (int, float)
+
+
+def _quoted_numbers(factor: Factor) -> bool:
+    named = not factor.continuous and not factor.levels
+    return named and all(re.fullmatch(r"-?[\d.]+([eE][-+]?\d+)?", text) for text in factor.choices)
 
 
 def _check_one_kind(name: str, column: Column, episodes: Episodes) -> None:

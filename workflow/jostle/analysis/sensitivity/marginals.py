@@ -74,7 +74,7 @@ class RatioPosterior:
     def _joint(self, index: int) -> Floats:
         chances = self._chances(self._uniform, index, self._model.best)
         joint = self._prior.axes[index].uniform[:, None] * chances
-        return joint / joint.sum()  # type: ignore[no-any-return]
+        return joint / joint.sum()
 
     def _shares(self, index: int) -> Floats:
         """The prior of the other factors, as weights of the points, at each grid point."""
@@ -82,7 +82,7 @@ class RatioPosterior:
             return np.full((1, _POINTS), 1 / _POINTS)
         nearest = self._prior.axes[index].nearest(self._design.points[:, index])
         near = self._prior.smoother(index)[:, nearest] + 1e-12
-        return near / near.sum(axis=1, keepdims=True)  # type: ignore[no-any-return]
+        return near / near.sum(axis=1, keepdims=True)
 
     def _swept_terms(self, design: Design, index: int) -> list[tuple[slice, str, Floats, Floats]]:
         """The terms with this factor: their span, their columns' layout, and their two parts."""
@@ -104,7 +104,7 @@ class RatioPosterior:
             predictor = predictor + own @ block @ other.T
             rest[span] = 0
         # The floor keeps the posterior defined where the model sees no chance at all.
-        return expit(np.maximum(predictor + design.matrix @ rest, -200))  # type: ignore[no-any-return]
+        return expit(np.maximum(predictor + design.matrix @ rest, -200))
 
     def _gradient(self, index: int, slopes: Floats) -> Floats:
         gradient = slopes @ self._design.matrix

@@ -119,9 +119,9 @@ class _Network:
         theta = self._theta(np.clip(np.array(ranks).T, _EDGE, 1 - _EDGE), points)
         log_odds = [
             self._log_density(batch, _SIGNAL) - self._log_density(batch, -_SIGNAL)
-            for batch in theta.split(_BATCH)
+            for batch in torch.split(theta, _BATCH)
         ]
-        return expit(np.concatenate(log_odds) + self._log_odds)  # type: ignore[no-any-return]
+        return expit(np.concatenate(log_odds) + self._log_odds)
 
     def _log_density(self, theta: torch.Tensor, outcome: float) -> Floats:
         with torch.no_grad():

@@ -30,17 +30,17 @@ class Axis:
         mass = np.ones(len(self.grid))
         if self.factor.continuous:
             mass[[0, -1]] = 0.5
-        return mass / mass.sum()  # type: ignore[no-any-return]
+        return mass / mass.sum()
 
     def quantile(self, shares: Floats) -> Floats:
         if self.factor.continuous:
-            return self.grid[0] + shares * (self.grid[-1] - self.grid[0])  # type: ignore[no-any-return]
+            return self.grid[0] + shares * (self.grid[-1] - self.grid[0])
         return self.grid[(shares * len(self.grid)).astype(int)]
 
     def allows(self, values: Floats) -> NDArray[np.bool_]:
         """No episode has exactly a given number, so those within 5% of the range stand for it."""
         slack = 0.05 if self.fixed and self.factor.continuous else 0
-        return (values >= self.grid[0] - slack) & (values <= self.grid[-1] + slack)  # type: ignore[no-any-return]
+        return (values >= self.grid[0] - slack) & (values <= self.grid[-1] + slack)
 
     def nearest(self, values: Floats) -> NDArray[np.intp]:
         return np.searchsorted((self.grid[1:] + self.grid[:-1]) / 2, values)
@@ -52,11 +52,11 @@ class Axis:
         at = np.linspace(0, 1, len(self.grid))
         kernel = sum(np.exp(-(((at[:, None] - x) / width) ** 2) / 2) for x in (at, -at, 2 - at))
         spread = self.uniform[:, None] * kernel
-        return spread / spread.sum(axis=0)  # type: ignore[no-any-return]
+        return spread / spread.sum(axis=0)
 
     def histogram(self, values: Floats, weights: Floats | None = None) -> Floats:
         mass = np.bincount(self.nearest(values), weights, minlength=len(self.grid))
-        return mass / mass.sum()  # type: ignore[no-any-return]
+        return mass / mass.sum()
 
 
 class Prior:
@@ -78,7 +78,7 @@ class Prior:
 
     def allows(self, points: Floats) -> NDArray[np.bool_]:
         inside = [axis.allows(values) for axis, values in zip(self.axes, points.T, strict=True)]
-        return np.logical_and.reduce(inside)  # type: ignore[no-any-return]
+        return np.logical_and.reduce(inside)
 
     def uniform_points(self, count: int, rng: np.random.Generator) -> Floats:
         """A Latin hypercube."""

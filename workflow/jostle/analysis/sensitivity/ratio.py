@@ -193,6 +193,6 @@ def _interactions(
         return fit_design(design, sweep.matches, 3 * default_scales(design), link=LOG, start=start)
 
     def variance(fit: Fit) -> Floats:
-        return chance * (1 - chance) + (chance - fit.mean) ** 2
+        return np.add(chance * (1 - chance), (chance - fit.mean) ** 2)
 
     return _add_pairs(design, units, refit, variance, LEVEL / 2)[1]

@@ -35,7 +35,7 @@ def _exp(predictor: Floats) -> Floats:
 
 
 def _softplus(predictor: Floats) -> Floats:
-    return np.maximum(predictor, 0) + np.log(1 + np.exp(-np.abs(predictor)))  # type: ignore[no-any-return]
+    return np.maximum(predictor, 0) + np.log(1 + np.exp(-np.abs(predictor)))
 
 
 LOGIT = Link(_softplus, expit, lambda mean: mean * (1 - mean))

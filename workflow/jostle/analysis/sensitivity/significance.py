@@ -61,7 +61,7 @@ def _variance_by_unit(fit: Fit, remainder: Floats, units: Integers) -> Floats:
         totals = np.array([np.bincount(units, fit.slope * column) for column in fit.matrix.T]).T
         leverage = np.sum(totals @ fit.covariance * totals, axis=1) / (totals[:, 0] + 1e-12)
         scores /= np.sqrt(np.maximum(1 - leverage, 0.01))[:, None]
-    return scores.T @ scores  # type: ignore[no-any-return]
+    return scores.T @ scores
 
 
 def _likelihood_ratio(fit: Fit, shift: Floats, step: Floats) -> float:

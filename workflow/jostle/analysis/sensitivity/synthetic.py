@@ -39,7 +39,7 @@ class Problem:
         values = factor.get("grid") or factor["choices"]
         swept = (draws | {factor["name"]: np.full(_TRUTH_DRAWS, value)} for value in values)
         rates = np.array([self.chance(each).mean() for each in swept])
-        return rates / (rates @ widths(factor))  # type: ignore[no-any-return]
+        return rates / (rates @ widths(factor))
 
     def error(self, factor: Mapping[str, Any]) -> float:
         """The total variation between a document's posterior for one factor and the truth."""

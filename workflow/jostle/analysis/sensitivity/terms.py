@@ -44,7 +44,7 @@ class Basis:
         phase = np.pi * np.interp(values, self._knots, self._phase)
         columns = np.sqrt(2) * np.cos(np.outer(self.orders[:order], phase)).T
         columns[:, 0] = np.sqrt(12) * (np.interp(values, self._knots, self._line) - 0.5)
-        return columns  # type: ignore[no-any-return]
+        return columns
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Term:
     def orders(self) -> Integers:
         if len(self.bases) == 2:
             first, second = (basis.orders[basis.orders <= _PAIR_ORDER] for basis in self.bases)
-            return np.maximum.outer(first, second).ravel()  # type: ignore[no-any-return]
+            return np.maximum.outer(first, second).ravel()
         return self.bases[0].orders if self.bases else np.ones(1, np.intp)
 
     def part(self, position: int, values: Floats) -> Floats:
