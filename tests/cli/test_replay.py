@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from PIL import Image
 
 from support.pictures import STALL, drawn_study, episode_of, jostle_in, read_video
 from support.reports import simulated_run
-from support.studies import Study, dropping
+from support.studies import REACH, Study, dropping
 
 ORANGE = np.array([0xD5, 0x5E, 0x00])
 
@@ -99,6 +100,20 @@ def test_a_scene_that_cannot_render_and_an_episode_without_actions(tmp_path, cap
     assert "The trajectory matches" in printed
     assert "has no render mode" in printed
     assert "the weights are on fire" in jostle_in(study, capsys, "replay", error, code=2)
+
+
+def test_the_conda_environment_that_snakemake_built_is_found(tmp_path, capsys):
+    study = Study(tmp_path, scenes={"reach": REACH | {"conda": "env.yaml"}}, seeds=1)
+    (tmp_path / "env.yaml").write_text("dependencies: [gymnasium]")
+    simulated_run(study)
+    for name, content in (("a_", "dependencies: [older]"), ("b_", "dependencies: [gymnasium]")):
+        python = tmp_path / ".snakemake" / "conda" / name / "bin" / "python"
+        python.parent.mkdir(parents=True)
+        python.parents[1].with_suffix(".yaml").write_text(content)
+        python.write_text(f'#!/bin/sh\ntouch used-{name}\nexec "{sys.executable}" "$@"\n')
+        python.chmod(0o755)
+    assert "matches" in jostle_in(study, capsys, "replay", episode_of(study, "clean")["episode"])
+    assert [path.name for path in tmp_path.glob("used-*")] == ["used-b_"]
 
 
 @pytest.mark.slow

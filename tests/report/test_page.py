@@ -92,10 +92,11 @@ def test_the_first_screen_says_who_is_worse_where_and_at_what_level(page):
     assert "Most of all in drop/probability=0.4 (−100.0 points)" in page["header"]
     assert "probability 0.5 (0.4 to 0.6) for old" in page["header"]
     assert "0.3 (0.2 to 0.4) for new" in page["header"]
+    assert "drop/probability=0.4 costs new 100.0 points" in page["header"]
 
 
 def test_the_first_screen_says_what_cannot_be_trusted(page):
-    assert "2 episodes ended in an error (2 of new)" in page["aside"]
+    assert "2 episodes ended in an error (2 with new)" in page["aside"]
     assert "the weights are on fire" in page["aside"]
     assert "In 2 episodes, a perturbation never fired. They are left out of late." in page["aside"]
     assert "old never read states in late" in page["aside"]
@@ -213,6 +214,15 @@ def test_the_headline_follows_the_gate(tmp_path, monkeypatch, losses, options, h
     assert Page(made_up_run(study, outcome))["h1"] == headline
 
 
+def test_the_headline_of_a_policy_that_is_worse_here_and_better_there(tmp_path, monkeypatch):
+    monkeypatch.setattr("jostle.report.figures.save_forests", lambda run: None)
+    sets = [dropping(0.1, "old"), dropping(0.2, "new")]  # Each set fails the policy of its name.
+    outcome = succeeding(lambda episode: episode.cell.condition != episode.setup.policy)
+    page = Page(made_up_run(Study(tmp_path, sets, seeds=20, **TWO), outcome))
+    assert page["h1"] == "new is worse than old in one condition, and better in one."
+    assert "worse in new (−100.0 points). It is better in old (+100.0 points)." in page["header"]
+
+
 def test_a_suite_has_the_papers_table(tmp_path, monkeypatch):
     monkeypatch.setattr("jostle.report.figures.save_forests", lambda run: None)
     sets = [{"id": "plus", "scene": "reach", "suite": "robotwin-plus", "seeds": 4}]
@@ -243,6 +253,7 @@ def test_names_stay_text(tmp_path):
     assert not any(name.startswith("on") for _, attributes in page.tags for name in attributes)
     assert page["h1"] == f"{HOSTILE['policy']} is worse than {HOSTILE['baseline']}."
     assert f"depends on {HOSTILE['param']}" in page["header"]
+    assert f"for {HOSTILE['baseline']}, success doesn't fall to half" in page["header"]
     for part in ("comparisons", "curves", "drops", "success", "gallery", "audit"):
         assert HOSTILE["set"] in page[part]
     assert HOSTILE["reason"] in page["audit"]

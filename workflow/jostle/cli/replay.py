@@ -5,8 +5,10 @@ given, with the steps of the perturbation marked. Exits with 1 if the trajectory
 """
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
@@ -96,8 +98,9 @@ def _find(results: Results, prefix: str) -> tuple[Path, Record]:
     columns = ["episode", "scene", "task", "condition", "policy", "seed"]
     for path in tables:
         matching = pc.starts_with(pc.field("episode"), prefix)
-        for row in pq.read_table(path, columns=columns, filters=matching).to_pylist():
-            found.setdefault(row["episode"], (path.parent, row))
+        with suppress(pa.ArrowException):  # One damaged run shouldn't hide the others.
+            for row in pq.read_table(path, columns=columns, filters=matching).to_pylist():
+                found.setdefault(row["episode"], (path.parent, row))
     if not found:
         raise JostleError(
             f"No episode of a kept run begins with '{prefix}'. The report lists each episode's "

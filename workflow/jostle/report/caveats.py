@@ -51,7 +51,7 @@ def _left_out(run: RunFolder) -> Iterator[Markup]:
         yield Markup("{} ended in an error ({}), most often: <q>{}</q>").format(
             counted(len(errors), "episode"),
             joined(
-                Markup("{:,} of {}").format(_size(row), name(row["policy"])) for row in policies
+                Markup("{:,} with {}").format(_size(row), name(row["policy"])) for row in policies
             ),
             shortened(commonest, 160),
         )

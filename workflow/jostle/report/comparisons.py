@@ -75,8 +75,13 @@ def _forest(
         column("Finding", "finding"),
         Column("Pairs left out", _lost),
     ]
-    telling, unplotted = telling_rows(rows, MOST_ROWS)
-    plotted = list(map(flat, telling))
+    policies = dict.fromkeys(row["policy"] for row in rows)
+    plotted, unplotted = [], 0
+    for policy in policies:  # Each gets its share, or the worst would crowd out the rest.
+        own = [row for row in rows if row["policy"] == policy]
+        telling, hidden = telling_rows(own, max(MOST_ROWS // len(policies), 3))
+        plotted += [flat(row) for row in telling]
+        unplotted += hidden
     reach = [100 * row[end] for row in plotted for end in ("low", "high") if row[end] is not None]
     ticks = _ticks(min([-100 * margin, -1, *reach]), max([1, *reach]))
     return Forest(Table(name, columns, list(map(flat, rows))), plotted, unplotted, ticks)

@@ -16,7 +16,8 @@ from jostle.report.table import points, span
 
 def name(text: str) -> Markup:
     """A user's name for something, set off from our own words."""
-    return Markup("<b>{}</b>").format(shortened(text, 60))
+    tag = Markup('<b class="short">{}</b>' if len(text) <= 30 else "<b>{}</b>")
+    return tag.format(shortened(text, 60))
 
 
 def joined(parts: Iterable[str], most: int = 3) -> Markup:
@@ -120,17 +121,25 @@ def _overall(row: Record, baseline: str) -> Markup:
 
 
 def what_hurts(run: RunFolder) -> Iterator[Markup]:
+    """Each policy's largest drops from clean, told by their condition."""
+    by_condition, spared = defaultdict(list), []
     for policy in run.policies:
-        rows = [row for row in run.compare["drops"] if row["policy"] == policy]
-        if drops := _decided(rows, "regression"):
-            most = 3 if len(run.policies) == 1 else 1
-            yield Markup("{} falls furthest from its clean rate in {}.").format(
-                name(policy), _places(drops[:most], most)
+        rows = [row for row in run.compare["drops"] if row["policy"] == policy and row["interval"]]
+        drops = _decided(rows, "regression")[: 3 if len(run.policies) == 1 else 1]
+        for row in drops:
+            loss = f"{-100 * row['difference']:.1f} points"
+            by_condition[row["condition"]].append(Markup("{} {}").format(name(policy), loss))
+        if rows and not drops:
+            spared.append(min(rows, key=lambda row: row["difference"]))
+    for condition, losses in by_condition.items():
+        yield Markup("{} costs {}.").format(name(condition), joined(losses, most=5))
+    for row in spared:
+        line = Markup("No condition is yet shown to hurt {}.").format(name(row["policy"]))
+        if row["difference"] < 0:
+            line += Markup(" Its largest drop, still undecided, is in {}.").format(
+                _places([row], 1)
             )
-        elif rows:
-            yield Markup("No condition is shown to hurt {}, which doesn’t rule it out.").format(
-                name(policy)
-            )
+        yield line
 
 
 def breaking_points(run: RunFolder) -> Iterator[Markup]:
@@ -151,9 +160,14 @@ def breaking_points(run: RunFolder) -> Iterator[Markup]:
         line = Markup("{}:").format(name(title))
         if levels:
             line += Markup(" success halves at {} {}.").format(axis, joined(levels, most=5))
-        if rest := [name(curve["policy"]) for curve in curves if not curve["breaking_point"]]:
-            opening = "No" if levels else "no"
-            line += Markup(" {} breaking point was found for {}.").format(opening, joined(rest))
+        unbroken = defaultdict(list)
+        for curve in (curve for curve in curves if not curve["breaking_point"]):
+            # The reason's first sentence: it tells a policy that held from one that never worked.
+            reason = curve["reason"].partition(". ")[0].rstrip(".")
+            unbroken[reason[0].lower() + reason[1:]].append(name(curve["policy"]))
+        for reason, policies in unbroken.items():
+            opening = "for" if line.endswith(":") else "For"
+            line += Markup(" {} {}, {}.").format(opening, joined(policies), reason)
         yield line
 
 

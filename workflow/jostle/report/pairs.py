@@ -24,7 +24,7 @@ def worst_pairs(episodes: pa.Table) -> list[Record]:
     groups = [group for group in groups if group["broken"] > group["mended"]]
     # Shrunk, or a search's one failure at a level would outrank nineteen in twenty.
     groups.sort(key=lambda group: (group["mended"] - group["broken"]) / (group["episodes"] + 2))
-    chosen = []
+    chosen: list[Record] = []
     shown: Counter[tuple[str, str]] = Counter()
     while groups and len(chosen) < MOST_PAIRS:
         group = min(groups, key=lambda g: (shown["set", g["set"]], shown["policy", g["policy"]]))

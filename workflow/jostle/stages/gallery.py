@@ -63,14 +63,15 @@ class _Gallery:
         record = self.results.cache / "videos" / f"{key}.json"
         files = [record.with_suffix(suffix) for suffix in _FILES]
         archived = [self.results.archived / "gallery" / file.name for file in files]
-        entry = {"episode": pair["episode"], "camera": camera, "note": None, "parted_at": None}
+        entry = {"episode": pair["episode"], "camera": camera}
+        entry |= dict.fromkeys(["video", "note", "parted_at"])
         if all(map(Path.exists, archived)):  # Its simulator may not be here.
             files = archived
-        elif record.exists() and (note := read_json(record))["note"]:
-            return entry | note | {"video": None}
-        elif not all(map(Path.exists, files)) and (note := self._film(sides, camera, *files)):
-            write_json(record, {"format": FORMAT, **note})
-            return entry | note | {"video": None}
+        elif record.exists():
+            return entry | dict(read_json(record)["failure"])
+        elif not all(map(Path.exists, files)) and (failure := self._film(sides, camera, *files)):
+            write_json(record, {"format": FORMAT, "failure": failure})
+            return entry | failure
         for file in files:
             with replacing(self.run / "gallery" / file.name) as draft:
                 shutil.copyfile(file, draft)
