@@ -1,3 +1,4 @@
+import copy
 import random
 import threading
 
@@ -118,3 +119,40 @@ def test_a_policy_without_reset_forgets_each_episode_and_keeps_its_weights():
     ]
     assert digests[0] == digests[2] != digests[1]
     assert instance.model["weights"] is weights
+
+
+class Stacking:
+    def __init__(self):
+        self.frames = np.zeros((4, 224, 224, 3), np.float32)
+
+    def act(self, observation):
+        self.frames[0] += 1
+        return [self.frames[0, 0, 0, 0]]
+
+
+def test_a_large_buffer_is_forgotten_too():
+    policy = PythonPolicy(PolicySettings(), Stacking())
+    for _ in range(2):
+        run_episode(scene := Dial(2), policy, Start(0, 0, {}), [])
+        assert scene.actions == [1, 2]
+
+
+def test_a_buffer_too_large_to_put_back_cant_be_written(monkeypatch):
+    monkeypatch.setattr("jostle.policies.python.MOST_BYTES_RESTORED", 1 << 20)
+    assert "read-only" in play(Dial(), Stacking(), expect_error=True).reason
+
+
+def test_a_copy_of_an_observation_is_a_dict_with_its_pictures():
+    kept = []
+    play(Dial(2), Acting(lambda seen: kept.append(copy.deepcopy(seen)) or [0]))
+    assert [(type(each), each["images.front"].max()) for each in kept] == [(dict, 1), (dict, 2)]
+
+
+def test_a_policy_that_finds_a_field_gone_has_read_it():
+    gone = {"type": "drop_observation", "target": "states", "args": {"fill": "missing"}}
+    assert play(Dial(), Acting(lambda seen: ["states" in seen]), [gone]).receipts[0].read
+
+
+def test_a_reason_can_be_stored_whatever_the_exception_holds():
+    reason = play(Dial(), raises(ValueError("caf\udce9.pt")), expect_error=True).reason
+    assert reason.encode().endswith(b"caf?.pt")

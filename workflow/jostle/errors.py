@@ -34,7 +34,7 @@ def counted(number: int, noun: str) -> str:
 
 def describe(error: BaseException) -> str:
     """One line for an exception from code that isn't ours."""
-    text = " ".join(str(error).split())[:1000]
+    text = " ".join(str(error).split())[:1000].encode(errors="replace").decode()
     if isinstance(error, JostleError):
         return text
     return f"{type(error).__name__}: {text}" if text else type(error).__name__

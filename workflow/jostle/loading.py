@@ -1,9 +1,12 @@
 """Importing what a study names as `module:Name`."""
 
 import importlib
+import os
 import sys
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import machinery
 from pathlib import Path
 from typing import Any
 
@@ -40,3 +43,31 @@ def prefer_folder(folder: Path) -> None:
         top = name.partition(".")[0]
         if top in shadowing and top != __package__ and top not in sys.stdlib_module_names:
             del sys.modules[name]
+
+
+class _StampedByContent(machinery.SourceFileLoader):
+    def path_stats(self, path: str) -> dict[str, int]:
+        source = self.get_data(path)
+        return {"mtime": zlib.crc32(source), "size": len(source)}
+
+
+def distrust_file_times() -> None:
+    """Python reuses bytecode while its source keeps its size and its time, to the second.
+
+    An edit that kept both would run the old code under the new code's identity.
+    """
+    finder = machinery.FileFinder.path_hook(
+        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+        (_StampedByContent, machinery.SOURCE_SUFFIXES),
+        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+    )
+    ours = {Path(os.__file__).parent, Path(__file__).parent}
+
+    def for_users_code(entry: str) -> Any:
+        path = Path(entry)
+        if {"site-packages", "dist-packages"} & {*path.parts} or ours & {path, *path.parents}:
+            raise ImportError
+        return finder(entry)
+
+    sys.path_hooks.insert(0, for_users_code)
+    sys.path_importer_cache.clear()

@@ -81,13 +81,23 @@ class Observation(Mapping[str, Any]):
         return self[field] if field in self else default  # noqa: SIM401 (this is `get`)
 
     def __contains__(self, field: object) -> bool:
-        return field in self._fields or field in self._pictures
+        found = field in self._fields or field in self._pictures
+        if not found:  # Seeing that it is gone is all the reading that can be done.
+            self._schedule.read.add(str(field))
+        return found
 
     def __iter__(self) -> Iterator[str]:
         return iter(sorted([*self._fields, *self._pictures]))
 
     def __len__(self) -> int:
         return len(self._fields) + len(self._pictures)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle is a dict of the fields, without the simulator behind them."""
+        return dict, (dict(self),)
+
+    def __repr__(self) -> str:
+        return f"<observation of step {self._step}: {', '.join(self)}>"
 
 
 def keep_history(schedule: Schedule, step: int) -> None:

@@ -1,6 +1,7 @@
 """Finding out what a scene offers, by trying it."""
 
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,17 +14,20 @@ from jostle.seeding import seed_global_generators
 Params = dict[str, Any]
 
 
-def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]) -> Capabilities:
-    """Reset with `params`. `trials` has, per param, two sets of params that differ only in it."""
-
-    def start(params: Params, number: int = 0) -> str:
-        seed_global_generators(number + 1)
-        scene.reset(Start(number + 1, number, params))
-        return digest(scene.state())
-
+def start_digest(scene: Scene, params: Params, number: int = 0) -> str:
     # A scene that knows its params may choke on others, and the plan refuses those by name.
     if scene.params is not None:
-        params, trials = {name: params[name] for name in params if name in scene.params}, {}
+        params = {name: params[name] for name in params if name in scene.params}
+    seed_global_generators(number + 1)
+    scene.reset(Start(number + 1, number, params))
+    return digest(scene.state())
+
+
+def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]) -> Capabilities:
+    """Reset with `params`. `trials` has, per param, two sets of params that differ only in it."""
+    start = partial(start_digest, scene)
+    if scene.params is not None:
+        trials = {}
     first = start(params)
     offers = _offers(scene)
     scene.step(scene.idle_action())

@@ -18,14 +18,15 @@ from jostle.effects.registry import find_effect
 from jostle.episode.installed import version
 from jostle.episode.loop import run_episode
 from jostle.episode.perturbation import Perturbation
-from jostle.episode.probe import probe
+from jostle.episode.probe import probe, start_digest
 from jostle.episode.record import plain
 from jostle.episode.replay import replay
 from jostle.episode.schedule import changes_the_world
 from jostle.errors import JostleError, describe
+from jostle.loading import distrust_file_times
 from jostle.policies.open import open_policy
 from jostle.policies.policy import Policy, PolicySettings
-from jostle.scenes.backends import open_scene
+from jostle.scenes.backends import BACKENDS, open_scene
 from jostle.scenes.scene import Scene, SceneSettings, Start
 from jostle.seeding import seed_global_generators
 
@@ -90,7 +91,14 @@ class Worker:
         self.policy = open_policy(PolicySettings(**settings))
 
     def probe(self, params: dict[str, Any], trials: dict[str, Any]) -> Any:
-        return plain(asdict(probe(self.scene, params, trials)))
+        found = asdict(probe(self.scene, params, trials))
+        # A user's constructor may draw a goal that resets keep, and then each worker has its own.
+        if found["repeatable"] and (self.backend == "gymnasium" or self.backend not in BACKENDS):
+            first = start_digest(self.scene, params)
+            self.scene.close()
+            self._build(self.backend, self.scene.task, self.scene.settings)
+            found["repeatable"] = start_digest(self.scene, params) == first
+        return plain(found)
 
     def play(self, start: list[Any], perturbations: list[dict[str, Any]]) -> dict[str, Any]:
         declared = [Perturbation(**perturbation) for perturbation in perturbations]
@@ -142,6 +150,7 @@ def serve(requests_fd: int, answers_fd: int) -> None:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     for fd in (requests_fd, answers_fd):
         os.set_inheritable(fd, False)
+    distrust_file_times()
     sys.path.insert(0, str(Path.cwd()))
     del sys.argv[1:]
     worker = Worker()

@@ -6,12 +6,15 @@ from collections.abc import Callable, Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from jostle.errors import JostleError, describe
 from jostle.loading import load
 from jostle.policies.policy import Policy, PolicyError, PolicySettings
 from jostle.seeding import seed_global_generators
 
 WEIGHTS_BYTES = 1 << 20
+MOST_BYTES_RESTORED = 1 << 28
 
 
 class PythonPolicy(Policy):
@@ -54,12 +57,15 @@ def _blaming_the_policy(method: Callable[[Any], Any], argument: Any) -> Any:
 class Snapshot:
     """The attributes of a policy that has no `reset`, so that its memory ends with the episode.
 
-    Weights, and what can't be copied (a socket, a lock), are shared instead.
+    Weights, and what can't be copied (a socket, a lock), are shared instead. A large NumPy array
+    could be weights or past frames, so its content is put back, or else it is made read-only.
     """
 
     def __init__(self, instance: Any) -> None:
         self.attributes: dict[str, Any] = getattr(instance, "__dict__", {})
-        self.shared = {id(item): item for item in [instance, *_weights(self.attributes)]}
+        weights = _weights(self.attributes)
+        self.shared = {id(item): item for item in [instance, *weights]}
+        self.contents = _contents([item for item in weights if isinstance(item, np.ndarray)])
         for value in self.attributes.values():
             try:
                 self._copy(value)
@@ -73,6 +79,19 @@ class Snapshot:
     def restore(self) -> None:
         self.attributes.clear()
         self.attributes.update(self._copy(self.initial))
+        for array, content in self.contents:
+            np.copyto(array, content)
+
+
+def _contents(arrays: list[Any]) -> list[tuple[Any, Any]]:
+    contents, total = [], 0
+    for array in sorted((a for a in arrays if a.flags.writeable), key=lambda a: a.nbytes):
+        total += array.nbytes
+        if total > MOST_BYTES_RESTORED or isinstance(array, np.memmap):
+            array.flags.writeable = False
+        else:
+            contents.append((array, array.copy()))
+    return contents
 
 
 def _weights(root: Any) -> list[Any]:

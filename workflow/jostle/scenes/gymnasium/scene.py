@@ -4,10 +4,12 @@ import functools
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import load_env_creator
 
 import jostle.scenes.mujoco  # noqa: F401 (it must choose OpenGL before a task imports MuJoCo)
 from jostle.errors import JostleError, describe, options
@@ -22,6 +24,7 @@ from jostle.scenes.scene import (
     SceneSettings,
     Start,
 )
+from jostle.seeding import seed_global_generators
 
 if TYPE_CHECKING:
     from jostle.scenes.mujoco.renderer import Renderer
@@ -44,7 +47,9 @@ class GymnasiumScene(Scene):
         super().__init__(task, settings)
         self._start = Start(0, 0, {})
         self._options = dict(settings.options)
+        self._spec: Any = task
         self.env = self._make()
+        self._spec = _pinned(self.env)
         if _has_mujoco(self.env):
             self._offer_mujoco()
         else:
@@ -60,10 +65,16 @@ class GymnasiumScene(Scene):
         return min(super().max_steps, self.step_limit or sys.maxsize)
 
     def reset(self, start: Start) -> None:
-        self._start = start
+        earlier, self._start = self._start, start
         if self.settings.seed_option:
             self.env.close()
             self.env = self._make()
+        elif earlier.params.keys() - start.params.keys():
+            # Many environments keep an option until they are given another.
+            self.env.close()
+            seed_global_generators(0)  # As when it was first built.
+            self.env = self._make()
+            seed_global_generators(start.seed)
         elif self.simulation:
             # Not every environment clears it, and it changes the solver's rounding.
             self.simulation.data.qacc_warmstart[:] = 0
@@ -135,7 +146,7 @@ class GymnasiumScene(Scene):
         seed = {self.settings.seed_option: self._start.seed} if self.settings.seed_option else {}
         arguments: dict[str, Any] = {"disable_env_checker": True, **self._options, **seed}
         try:
-            return gymnasium.make(self.task, **arguments)
+            return gymnasium.make(self._spec, **arguments)
         except Exception as error:
             raise JostleError(f"Gymnasium can't make '{self.task}': {describe(error)}") from error
 
@@ -191,6 +202,14 @@ class GymnasiumScene(Scene):
         before = recompute(self.env)
         yield
         self._fields = patched(self._fields, before, recompute(self.env))
+
+
+def _pinned(env: Any) -> Any:
+    """What it was made from, since a policy's `path` may come to shadow its module."""
+    spec: Any = gymnasium.spec(env.unwrapped.spec.id)
+    if isinstance(spec.entry_point, str):
+        return replace(spec, entry_point=load_env_creator(spec.entry_point))
+    return spec
 
 
 def _has_mujoco(env: Any) -> bool:
