@@ -1,9 +1,12 @@
 import json
+import os
+from contextlib import closing
 
 import pytest
 
 from jostle.hashing import content_hash
 from jostle.plan.plan import Plan
+from jostle.run.player import Player
 from support.studies import REACH, Study, dropping, walker
 
 
@@ -125,3 +128,35 @@ def test_a_robotwin_tasks_code_and_config_are_part_of_its_identity(tmp_path):
         (tmp_path / "twin" / name).write_text("edited: 1")
         changed.append(ids(study) != before)
     assert changed == [True, True, True, False]
+
+
+def test_the_module_behind_an_entry_point_is_part_of_the_scenes_source(study):
+    (study.folder / "registry.py").write_text('register("Far-v0", entry_point="far:Far")\n')
+    (study.folder / "far.py").write_text("class Far: ...\n")
+    study.config["scenes"]["reach"]["tasks"] = ["registry:Far-v0"]
+    before = ids(study)["a"]
+    (study.folder / "far.py").write_text("class Far: goal = 2\n")
+    assert ids(study)["a"].isdisjoint(before)
+
+
+def test_an_edit_that_keeps_a_files_size_and_time_is_the_code_that_runs(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    study = Study(tmp_path, policies={"a": {"python": "edited:Policy"}})
+    for sign, succeeds in (("-", True), ("+", False)):
+        source = tmp_path / "edited.py"
+        source.write_text(f"class Policy:\n def act(self, seen): return {sign}9 * seen['states']")
+        os.utime(source, (1e9, 1e9))
+        plan = study.draft().plan
+        episode = next(plan.fixed_episodes())
+        with closing(Player(plan, tmp_path, study.results)) as player:
+            assert player.play(episode.setup, episode.scenario, 0)["success"] is succeeds
+
+
+def test_a_file_in_a_scenes_options_must_be_hashed_or_is_warned_of(study):
+    (study.folder / "arm.xml").write_text("<mujoco/>")
+    scene = study.config["scenes"]["reach"]
+    scene["options"] = {"xml_file": "./arm.xml"}
+    (warning,) = study.draft().warnings
+    assert "'./arm.xml', and a change in it would go unnoticed" in warning
+    scene["files"] = ["arm.xml"]
+    assert study.draft().warnings == []

@@ -75,7 +75,7 @@ def make_plan(study: Study, results: Results, use_conda: bool = False) -> Draft:
         probes=list(_probes(study, config, sets, setups)),
         servers=[server.demands() for server in servers],
         faults=faults + setups.faults,
-        warnings=[*_warnings(sets), *_warnings(servers)],
+        warnings=[*_warnings(sets), *_warnings(servers), *setups.warnings],
     )
 
 

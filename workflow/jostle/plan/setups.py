@@ -51,6 +51,7 @@ class Setups:
         self.sources = sources
         self.use_conda = use_conda
         self.faults = list(_twin_servers(study))
+        self.warnings: list[str] = []
         self.interpreter = cache(self._interpreter)
         self.scene_parts: dict[tuple[str, str], dict[str, Content]] = {}
         """For each scene and task that could be identified."""
@@ -94,10 +95,18 @@ class Setups:
             paths = backend.source_files(self.study.folder, keys.options, task)
             source |= Content({"checkout": list(map(self.sources.hash, paths))})
         named = [*keys.files, keys.instructions] if keys.instructions else keys.files
+        files = self.sources.files(with_task(named, task))
+        self.warnings += (
+            f"{self.study.where('scenes', scene, 'options')}: scene '{scene}' names the file "
+            f"'{text}', and a change in it would go unnoticed. Add it to the scene's `files`."
+            for text in _texts(keys.options)
+            if os.path.isfile(self.study.folder / text)  # noqa: PTH113 (any text must be safe)
+            and self._names_an_unhashed_file(text, files | source)
+        )
         return {
             "simulator": Content({name: found for name, found in versions.items() if found}),
             "scene_source": source,
-            "scene_files": self.sources.files(with_task(named, task)),
+            "scene_files": files,
         }
 
     def _policy_parts(self, scene: str, task: str, policy: str) -> dict[str, Content]:

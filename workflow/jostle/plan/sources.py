@@ -23,6 +23,7 @@ from jostle.study.yaml_file import read_yaml
 
 SURVEY_TIMEOUT_S = 120
 _PIN = re.compile(r"([\w.-]+)(?:\[.*\])?\s*==?\s*([\w.+]+)")
+_ENTRY_POINT = re.compile(r"(\w[\w.]*):\w+")
 
 
 @dataclass
@@ -185,6 +186,9 @@ def _imported_names(file: Path) -> set[str]:
         return set()  # Importing it will say so.
     names = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     names |= {n.module or "" for n in nodes if isinstance(n, ast.ImportFrom) and not n.level}
+    # As `gymnasium.register` takes them.
+    texts = (n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))
+    names |= {match[1] for match in map(_ENTRY_POINT.fullmatch, texts) if match}
     return {name.partition(".")[0] for name in names} - {*sys.stdlib_module_names, jostle.__name__}
 
 
