@@ -1,6 +1,6 @@
 import pytest
 
-from support.studies import Study
+from support.studies import Study, dropping
 
 NOISE = {"type": "action_noise", "args": {"std": 0.1}}
 SWEPT_NOISE = {"type": "action_noise", "args": {"std": {"sweep": [0.1, 1.0]}}}
@@ -59,3 +59,9 @@ def test_a_suite_goes_without_what_its_backend_cannot_change(tmp_path, backend, 
     types = {item["type"] for scenario in scenarios for item in scenario.perturbations}
     assert types - {"shadows"} == {"light_color", "light_direction", "specular"}
     assert ("shadows" in types) == has_shadows
+
+
+def test_a_declared_rate_of_one_is_a_level_like_any_other(tmp_path):
+    sets = [dropping(0.5, id="half"), dropping(1.0, id="all")]
+    cells = Study(tmp_path, sets).draft().plan.cells
+    assert [cell.level for cell in cells if cell.condition != "clean"] == [0.5, 1]

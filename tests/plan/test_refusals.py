@@ -35,6 +35,10 @@ def check(study):
         (DROP | {"args": {"probability": 0.1}}, "goes beside `args`"),
         (factor(-1), "must be a finite number, at least 0, not -1"),
         (factor("weak"), "must be a finite number"),
+        (factor(float("nan")), "must be a finite number, at least 0, not NaN"),
+        (factor({"uniform": [0, float("inf")]}), "not Infinity"),
+        (factor({"sweep": {"range": [0, float("inf")], "steps": 3}}), "must be swept as"),
+        (DROP | {"probability": float("nan")}, "not NaN"),
         (factor(True), "must be a finite number"),
         (factor([1, 0.5]), "write {sweep: [...]}"),
         (factor({"sweep": []}), "must be a value, {sweep"),
@@ -143,3 +147,25 @@ def test_two_servers_with_one_identity_are_refused(tmp_path):
 def test_too_many_episodes_are_refused_before_they_are_expanded(tmp_path, keys):
     with pytest.raises(JostleError, match="may have 5,000,000"):
         Study(tmp_path, [{"id": "s", "scene": "reach", **keys}]).draft()
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"perturbations": [GRIP | {"until_step": 10**10}]}, "until_step: must be less than"),
+        ({"perturbations": [GRIP | {"for_steps": 10**10}]}, "for_steps: must be less than"),
+        ({"params": {"x": 3}}, "params.x: write {value: ...} for a constant"),
+        ({"seed": 3}, "Did you mean 'seeds'?"),
+    ],
+)
+def test_a_key_of_the_wrong_form_is_refused_with_its_set(tmp_path, keys, message):
+    with pytest.raises(JostleError, match=r"scenarios.yaml:\d+: set 's': ") as refused:
+        perturbed(tmp_path, **keys).draft()
+    assert message in str(refused.value)
+
+
+def test_a_block_whose_entries_are_commented_out_is_empty(tmp_path):
+    study = perturbed(tmp_path, DROP | {"args": None}, params=None)
+    study.config["scenes"]["reach"] |= {"options": None, "cameras": None}
+    commented = study.draft().plan
+    assert commented.scenarios == perturbed(tmp_path, DROP).draft().plan.scenarios

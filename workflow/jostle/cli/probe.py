@@ -13,7 +13,7 @@ from jostle.run.probe import probe_here
 from jostle.scenes.capabilities import Capabilities
 from jostle.store.layout import Results
 from jostle.study.model import refusal
-from jostle.study.study import read_study
+from jostle.study.study import read_scenes
 
 TRAITS = {
     "force_limit": "force limit",
@@ -32,14 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    study, results = read_study(arguments.configfile), Results()
+    study, results = read_scenes(arguments.configfile), Results()
     draft = make_plan(study, results, bool(arguments.sdm))
     probes = draft.probes
     for kind in ("scene", "task"):
         known = {getattr(probe, kind) for probe in probes}
         if (name := getattr(arguments, kind)) and known:
             if name not in known:
-                raise JostleError(f"No set uses the {kind} '{name}'. {options(name, known)}")
+                raise JostleError(f"There is no {kind} '{name}' in use. {options(name, known)}")
             probes = [probe for probe in probes if getattr(probe, kind) == name]
     in_conda = built_pythons(study, (probe.scene for probe in probes)) if arguments.sdm else {}
     timeout_s = study.config.episode_timeout_s

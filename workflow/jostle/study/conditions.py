@@ -86,10 +86,10 @@ def _axis(checked: Sequence[Checked]) -> str | None:
     if len(checked) != 1:
         return None
     values, own = checked[0].values, checked[0].effect.level
-    rate = values["probability"]
-    if isinstance(rate, Sweep):
+    if isinstance(values["probability"], Sweep):
         return "probability"
-    return own if rate == 1 or isinstance(values.get(own or ""), Sweep) else "probability"
+    has_rate = "probability" in checked[0].declaration.model_fields_set
+    return "probability" if has_rate and not isinstance(values.get(own or ""), Sweep) else own
 
 
 def _labels(name: str, sweep: Sweep) -> list[str]:

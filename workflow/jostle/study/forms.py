@@ -1,5 +1,6 @@
 """What can stand in place of a value: a sweep, a draw or a search."""
 
+import json
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -47,9 +48,8 @@ def read_form(declared: Any, argument: Argument) -> Any:
         case {"search": [mild, severe], **rest} if rest.keys() <= {"episodes"}:
             return _search(mild, severe, rest.get("episodes", SEARCH_EPISODES), argument)
     if declared and not declared.keys() & set(FORMS):
-        raise JostleError(
-            f"can't be a '{next(iter(declared))}'. {options(*[*declared][:1], FORMS)}"
-        )
+        form = next(iter(declared))
+        raise JostleError(f"can't be a '{form}'. {options(form, FORMS)}")
     raise JostleError(
         "must be a value, {sweep: [a, b, c]}, {sweep: {range: [a, b], steps: n}}, "
         "{uniform: [low, high]}, {choice: [a, b]} or {search: [mild, severe], episodes: n}."
@@ -61,7 +61,7 @@ def _value(value: Any, argument: Argument) -> Any:
         hint = (
             " To try each of these, write {sweep: [...]}." if _is_list_of(value, argument) else ""
         )
-        raise JostleError(f"must be {argument.expected}, not {canonical_json(value)[:80]}.{hint}")
+        raise JostleError(f"must be {argument.expected}, not {json.dumps(value)[:80]}.{hint}")
     return argument.convert(value)
 
 

@@ -5,7 +5,15 @@ import re
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 
 from jostle.errors import JostleError, counted, options
 from jostle.study.yaml_file import YamlFile, YesOrNo
@@ -22,6 +30,15 @@ class Model(BaseModel):
         use_attribute_docstrings=True,
         defer_build=True,
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_empty_blocks(cls, given: Any) -> Any:
+        """YAML reads a block whose entries are all commented out as null."""
+        if not isinstance(given, dict):
+            return given
+        blocks = {name for name, field in cls.model_fields.items() if field.default in ([], {})}
+        return {key: item for key, item in given.items() if item is not None or key not in blocks}
 
 
 def _name(value: Any) -> Any:
@@ -99,7 +116,8 @@ def parse(model: type[SomeModel], file: YamlFile, content: Any) -> SomeModel:
 
 def _fault(model: type[Model], file: YamlFile, detail: Any) -> str:
     keys = detail["loc"]
-    label = ".".join(map(str, keys)) or "the file"
+    in_set = _set_at(file, keys)
+    label = ".".join(map(str, keys[2:] if in_set and keys[2:] else keys)) or "the file"
     match detail["type"]:
         case "extra_forbidden":
             known = _model_at(model, keys[:-1]).model_fields
@@ -111,7 +129,16 @@ def _fault(model: type[Model], file: YamlFile, detail: Any) -> str:
         case _:
             text = detail["msg"].removeprefix("Value error, ").replace("Input should", "must")
             message = f"{label}: {text.rstrip('.')}" + ("" if text.endswith("?") else ".")
-    return f"{file.where(keys)}: {message}"
+    return f"{file.where(keys)}: {in_set}{message}"
+
+
+def _set_at(file: YamlFile, keys: Sequence[str | int]) -> str:
+    match keys:
+        case ("scenario_sets", int(place), *_):
+            match file.content["scenario_sets"][place]:
+                case {"id": str(name) | int(name)}:
+                    return f"set '{name}': "
+    return ""
 
 
 def _model_at(model: type[Model], keys: Sequence[str | int]) -> type[Model]:

@@ -13,6 +13,8 @@ PARAM_FORMS = (
     {"range", "samples"},
 )
 NORMAL_KEYS = {"distribution", "mean", "std"}
+LAST_STEP = 10**9
+"""A receipt holds a step in 32 bits."""
 
 
 class Param(Model):
@@ -28,6 +30,13 @@ class Param(Model):
     """Of a normal distribution. By default the middle of the range."""
     std: Positive | None = None
     """Of a normal distribution, before it is cut to the range."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _is_no_bare_value(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError("write {value: ...} for a constant, or {choices: [...]} for several")
+        return given
 
     @model_validator(mode="after")
     def _has_one_form(self) -> "Param":
@@ -52,17 +61,17 @@ class Declaration(Model):
     """An effect: see `jostle effects`. Or your own, as `module:Class`."""
     target: Names = []
     """What it acts on: see `jostle probe`. A list counts as one perturbation."""
-    args: dict[str, Value] = {}
+    args: dict[str, Any] = {}
     """Each is a value, or {sweep}, {uniform}, {choice} or {search}."""
-    at_step: Value = 0
+    at_step: Any = 0
     """When it fires. Step 0 is the first action."""
     when: Name | None = None
     """An event to fire on, in place of `at_step`."""
-    until_step: Whole | None = None
+    until_step: Annotated[Whole, Field(le=LAST_STEP)] | None = None
     """The first step on which it is no longer in force."""
-    for_steps: Count | None = None
+    for_steps: Annotated[Count, Field(le=LAST_STEP)] | None = None
     """How long it stays in force, in place of `until_step`."""
-    probability: Value = 1
+    probability: Any = 1
     """For a transform: the chance that it applies on each step."""
 
 

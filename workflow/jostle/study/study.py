@@ -1,7 +1,7 @@
 """A study: its two files, read and checked against each other."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +71,22 @@ def read_study(path: Path = CONFIG, overrides: Mapping[str, Any] | None = None) 
     if faults := [*_config_faults(study), *_set_faults(study)]:
         raise refusal(faults)
     return study
+
+
+def read_scenes(path: Path = CONFIG) -> Study:
+    """The study with a plain set for each scene that has none, or none that can be read."""
+    try:
+        study = read_study(path)
+    except JostleError:
+        if not path.exists():
+            raise
+        file = read_yaml(path)
+        study = Study(parse(Config, file, file.content), file, [])
+        if faults := [fault for name in study.config.scenes for fault in _task_faults(study, name)]:
+            raise refusal(faults) from None
+    used = {declared.keys.scene for declared in study.sets}
+    plain = [ScenarioSet(id=name, scene=name) for name in study.config.scenes if name not in used]
+    return replace(study, sets=[*study.sets, *(DeclaredSet(keys, study.file, 0) for keys in plain)])
 
 
 def _merged(content: Any, override: Any) -> Any:
