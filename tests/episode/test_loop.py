@@ -156,3 +156,12 @@ def test_a_policy_that_finds_a_field_gone_has_read_it():
 def test_a_reason_can_be_stored_whatever_the_exception_holds():
     reason = play(Dial(), raises(ValueError("caf\udce9.pt")), expect_error=True).reason
     assert reason.encode().endswith(b"caf?.pt")
+
+
+def test_a_reset_that_fails_counts_at_every_level_as_it_does_when_clean():
+    policy = Recorder([0])
+    policy.reset = lambda seed: 1 / 0
+    weak = {"type": "scale_actuator", "target": "motor", "args": {"factor": 0.5}}
+    blind = {"type": "drop_observation", "target": "images.front"}
+    record = play(Dial(), policy, [weak, blind], on_error="fail")
+    assert (record.status, record.success) == ("ok", False)

@@ -155,6 +155,7 @@ def test_too_many_episodes_are_refused_before_they_are_expanded(tmp_path, keys):
         ({"perturbations": [GRIP | {"until_step": 10**10}]}, "until_step: must be less than"),
         ({"perturbations": [GRIP | {"for_steps": 10**10}]}, "for_steps: must be less than"),
         ({"params": {"x": 3}}, "params.x: write {value: ...} for a constant"),
+        ({"params": {"x": {"range": [0, 1e308], "steps": 3}}}, "must be within"),
         ({"seed": 3}, "Did you mean 'seeds'?"),
     ],
 )
@@ -169,3 +170,22 @@ def test_a_block_whose_entries_are_commented_out_is_empty(tmp_path):
     study.config["scenes"]["reach"] |= {"options": None, "cameras": None}
     commented = study.draft().plan
     assert commented.scenarios == perturbed(tmp_path, DROP).draft().plan.scenarios
+
+
+def test_a_mistyped_class_is_refused_unless_its_module_could_make_it(tmp_path):
+    study = Study(tmp_path, policies={"a": {"python": "toy_policy:Wlak"}})
+    (fault,) = study.draft().faults
+    assert "has no 'Wlak'. Choose from: Walk. Did you mean 'Walk'?" in fault
+    (tmp_path / "toy_policy.py").write_text("from elsewhere import *\n")
+    assert study.draft().faults == []
+
+
+@pytest.mark.parametrize("key", ["files", "path", "interpreter"])
+def test_a_tilde_without_its_slash_is_a_path_that_isnt_there(tmp_path, key):
+    study = Study(tmp_path)
+    holder = (
+        study.config["scenes"]["reach"] if key == "interpreter" else study.config["policies"]["a"]
+    )
+    holder[key] = "~checkpoints/best"
+    (fault,) = study.draft().faults
+    assert "~checkpoints/best" in fault

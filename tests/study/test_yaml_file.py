@@ -71,6 +71,8 @@ def test_no_is_a_name_or_a_switch_where_that_is_clear(read):
         ("0.001", ".nan", r"config.yaml:6: .*must be finite"),
         ("0.001", "{{task}}", r"config.yaml:6: .*quote it"),
         ("0.001", "!!python/object/apply:os.getcwd x", r"config.yaml:6: "),
+        ("0.001", "[w/{task}.pt]", r"config.yaml:6: .*quote it"),
+        ("    python: ", "    python:\u00a0", r"config.yaml:\d: .*Line 5 has a no-break space"),
         ("10", "true", r"config.yaml:7: seeds: must be a number"),
         ("10", "0", r"config.yaml:7: seeds: must be greater"),
         ("[Lift]", "[Lift", r"config.yaml:2: "),

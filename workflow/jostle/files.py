@@ -1,6 +1,7 @@
 """Writing files so that a reader never sees half of one."""
 
 import json
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,6 +24,11 @@ def replacing(path: Path) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise JostleError(f"Can't write {path}: {error.strerror or error}.") from error
+
+
+def at_home(path: str) -> Path:
+    """With `~` expanded. Unlike Path.expanduser, it leaves the `~name` of nobody as it is."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def write_json(path: Path, content: Any, indent: int | None = 1) -> None:

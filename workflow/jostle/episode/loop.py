@@ -63,7 +63,6 @@ class Episode:
                 part.remember()
                 undo.callback(part.restore)
         self.schedule = schedule = Schedule(scene, perturbations, start.seed)
-        self.policy.begin(start.seed)
 
         chunk: list[Array] = []
         success = False
@@ -72,7 +71,7 @@ class Episode:
             if chunk:
                 keep_history(schedule, step)
             else:
-                chunk = self._ask_policy(Observation(schedule, step))[::-1]
+                chunk = self._ask_policy(Observation(schedule, step), start.seed)[::-1]
             action = chunk.pop()
             self.actions.append(action.tobytes())
             success, ended = scene.step(schedule.transform_action(action, step))
@@ -81,8 +80,10 @@ class Episode:
                 break
         return bool(success)
 
-    def _ask_policy(self, observation: Observation) -> list[Array]:
+    def _ask_policy(self, observation: Observation, seed: int) -> list[Array]:
         try:
+            if not self.actions:  # Once step 0 has fired, or a `reset` that fails would escape it.
+                self.policy.begin(seed)
             answer = self.policy.act(observation)
         finally:
             observation.end_step()

@@ -5,6 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from jostle.files import at_home
 from jostle.plan.plan import Plan, Setup
 from jostle.policies.policy import PolicySettings
 from jostle.scenes.scene import SceneSettings
@@ -13,7 +14,7 @@ from jostle.scenes.scene import SceneSettings
 def python_command(interpreter: str | None, folder: Path) -> str:
     """A path starts from the study's folder. It isn't resolved: a venv's Python is a link."""
     if interpreter and "/" in interpreter:
-        return str((folder / Path(interpreter).expanduser()).absolute())
+        return str((folder / at_home(interpreter)).absolute())
     return interpreter or sys.executable
 
 

@@ -12,7 +12,7 @@ from jostle.hashing import content_hash
 from jostle.plan.launch import with_task
 from jostle.plan.plan import Setup
 from jostle.plan.servers import server_identity
-from jostle.plan.sources import CondaEnvironment, Content, Interpreter, Sources
+from jostle.plan.sources import CondaEnvironment, Content, Interpreter, Sources, check_defined
 from jostle.policies import servers
 from jostle.scenes.backends import BACKENDS, find_backend
 from jostle.study.config import PolicyConfig, SceneConfig
@@ -114,6 +114,7 @@ class Setups:
         files, source = self.sources.files(with_task(keys.files, task)), Content()
         if keys.python:
             source = self.sources.module(keys.python, self.interpreter(scene), keys.path)
+            check_defined(keys.python, (self.study.folder / name for name in source.files))
         elif not isinstance(interpreter := self.interpreter(scene), CondaEnvironment):
             installed = interpreter.versions(*servers.LIBRARIES)
             servers.check_libraries(installed, interpreter.command or "python")

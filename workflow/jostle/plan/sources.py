@@ -15,7 +15,8 @@ from typing import Any
 
 import jostle
 from jostle.episode import installed
-from jostle.errors import JostleError
+from jostle.errors import JostleError, options
+from jostle.files import at_home
 from jostle.plan.launch import python_command
 from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
@@ -23,6 +24,7 @@ from jostle.study.yaml_file import read_yaml
 
 SURVEY_TIMEOUT_S = 120
 _PIN = re.compile(r"([\w.-]+)(?:\[.*\])?\s*==?\s*([\w.+]+)")
+_DYNAMIC = r"import \*|__getattr__|\b(globals|vars|locals|setattr|exec)\(|sys\.modules"
 _ENTRY_POINT = re.compile(r"(\w[\w.]*):\w+")
 
 
@@ -109,7 +111,7 @@ class Sources:
     def files(self, patterns: Iterable[str]) -> Content:
         content = Content()
         for pattern in patterns:
-            expanded = str(Path(pattern).expanduser())
+            expanded = str(at_home(pattern))
             names = [expanded] if (self.folder / expanded).exists() else self._glob(expanded)
             paths = [path for name in names for path in self.walk(self.folder / name)]
             if not paths:
@@ -140,7 +142,7 @@ class Sources:
         top = reference.partition(":")[0].partition(".")[0]
         if top == jostle.__name__:
             return Content({top: _revision(reference)})
-        folders = [self.folder / Path(path).expanduser(), self.folder] if path else [self.folder]
+        folders = [self.folder / at_home(path), self.folder] if path else [self.folder]
         if path and not self._local(top, folders[:1]):
             raise JostleError(f"there is no module '{top}' in its `path`, {folders[0]}.")
         roots = self._local(top, folders)
@@ -190,6 +192,18 @@ def _imported_names(file: Path) -> set[str]:
     texts = (n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str))
     names |= {match[1] for match in map(_ENTRY_POINT.fullmatch, texts) if match}
     return {name.partition(".")[0] for name in names} - {*sys.stdlib_module_names, jostle.__name__}
+
+
+def check_defined(reference: str, files: Iterable[Path]) -> None:
+    """Refuse a mistyped class, where its module can't possibly define it. Nothing is imported."""
+    module, _, name = reference.partition(":")
+    ending = f"/{module.replace('.', '/')}.py"
+    named = [file for file in files if f"/{file.as_posix()}".endswith(ending)]
+    if len(named) == 1:
+        source = named[0].read_text(encoding="utf-8", errors="replace")
+        if not re.search(rf"\b{name}\b|{_DYNAMIC}", source):
+            classes = re.findall(r"^class (\w+)", source, re.MULTILINE)
+            raise JostleError(f"module '{module}' has no '{name}'. {options(name, classes)}")
 
 
 def _revision(reference: str) -> int:

@@ -37,7 +37,10 @@ class Model(BaseModel):
         """YAML reads a block whose entries are all commented out as null."""
         if not isinstance(given, dict):
             return given
-        blocks = {name for name, field in cls.model_fields.items() if field.default in ([], {})}
+        fields = cls.model_fields.items()
+        blocks = {
+            name for name, f in fields if f.default in ([], {}) or isinstance(f.default, Model)
+        }
         return {key: item for key, item in given.items() if item is not None or key not in blocks}
 
 

@@ -49,6 +49,8 @@ class Param(Model):
             raise ValueError("a normal distribution needs `std`")
         if self.distribution == "uniform" and given & {"mean", "std"}:
             raise ValueError("`mean` and `std` need `distribution: normal`")
+        if max(map(abs, self.range)) > 1e100:
+            raise ValueError("the ends of `range` must be within ±1e100")
         if self.samples and self.range[0] >= self.range[1]:
             raise ValueError("`range` must go from low to high")
         return self

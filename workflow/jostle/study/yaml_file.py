@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode, YAMLError
+from ruamel.yaml import YAML, MappingNode, ScalarNode, SequenceNode
+from ruamel.yaml.error import YAMLError
 
 from jostle.errors import JostleError
 
@@ -50,17 +51,22 @@ def read_yaml(path: Path) -> YamlFile:
         reader.measure(root)
         return YamlFile(path, reader.value(root, ()), reader.lines)
     except YAMLError as error:
-        raise JostleError(_syntax_fault(path, error)) from error
+        raise JostleError(_syntax_fault(path, error, data)) from error
     except RecursionError:
         raise JostleError(f"{path} is nested more than {DEEPEST} deep.") from None
 
 
-def _syntax_fault(path: Path, error: Any) -> str:
+def _syntax_fault(path: Path, error: Any, data: bytes) -> str:
     if getattr(error, "problem_mark", None) is None:
         return f"{path} isn't text in UTF-8 ({str(error).splitlines()[0]}). Save it as UTF-8."
     problem = error.problem
     if "'\\t'" in problem:
         problem = "YAML doesn't allow a tab here. Use spaces"
+    elif "\N{NO-BREAK SPACE}".encode() in data:
+        line = data.partition("\N{NO-BREAK SPACE}".encode())[0].count(b"\n") + 1
+        problem += f". Line {line} has a no-break space, as pasted text can. Use plain spaces"
+    elif problem.endswith("but got '{'"):
+        problem += ". If this is text with braces, quote it"
     elif error.context_mark and error.context_mark.line != error.problem_mark.line:
         problem += f", {error.context} that began on line {error.context_mark.line + 1}"
     return f"{path}:{error.problem_mark.line + 1}: {problem}."
