@@ -1,6 +1,6 @@
 """Jostle's episode loop on robosuite's Lift, against robosuite's own loop.
 
-    .venv/bin/python scripts/bench_robosuite.py [--episodes 200] [--camera-episodes 20]
+    .venv/bin/python scripts/benchmark_robosuite.py [--episodes 200] [--camera-episodes 20]
 
 Each side runs in a process of its own, and is charged all of its CPU time, start-up included.
 A count of 0 skips that comparison.

@@ -1,6 +1,6 @@
 """`jostle run` against one synchronous client, on a server that takes 100 ms for each answer.
 
-    .venv/bin/python scripts/bench_server.py [--episodes 400] [--cores 2]
+    .venv/bin/python scripts/benchmark_server.py [--episodes 400] [--cores 2]
 
 The server answers its clients side by side, as one that batches does. The scene is trivial, so
 this measures the overlap of waits. It is the one benchmark that goes by the clock.

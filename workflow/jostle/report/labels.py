@@ -78,7 +78,7 @@ def curve_titles(curves: Sequence[Record]) -> list[str]:
 def breaking_point_text(curve: Record) -> str:
     if found := curve["breaking_point"]:
         low, high = found["interval"]
-        return f"{found['level']:.4g} ({low:g} to {high:g})"
+        return f"{found['level']:.3g} ({low:g} to {high:g})"
     low, high = curve["bound"] or (None, None)
     if (low is None) == (high is None):
         return "not found"
