@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support.docs import ROOT
+from support.environments import environment
 
 
 def run(*command, cwd):
@@ -23,7 +24,10 @@ def run(*command, cwd):
 def test_an_installed_wheel_writes_the_demo_and_snakemake_runs_it(tmp_path):
     venv, pip = tmp_path / "venv", [sys.executable, "-m", "pip"]
     python = venv / "bin/python"
-    run(*pip, "wheel", "--no-deps", ROOT, cwd=tmp_path)
+    # By way of the source distribution, which must keep the linked folders too.
+    builder = environment("hatchling", ["hatchling"])
+    run(builder, "-m", "hatchling", "build", "-t", "sdist", "-d", tmp_path, cwd=ROOT)
+    run(*pip, "wheel", "--no-deps", *tmp_path.glob("*.tar.gz"), cwd=tmp_path)
     run(sys.executable, "-m", "venv", "--without-pip", venv, cwd=tmp_path)
     run(*pip, "--python", python, "install", "--no-deps", *tmp_path.glob("*.whl"), cwd=tmp_path)
     # Our packages, without their own .pth files: one of those leads to the checkout.
