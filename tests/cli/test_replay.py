@@ -110,6 +110,7 @@ def test_the_conda_environment_that_snakemake_built_is_found(tmp_path, capsys):
         python = tmp_path / ".snakemake" / "conda" / name / "bin" / "python"
         python.parent.mkdir(parents=True)
         python.parents[1].with_suffix(".yaml").write_text(content)
+        python.parents[1].with_suffix(".env_setup_done").touch()
         python.write_text(f'#!/bin/sh\ntouch used-{name}\nexec "{sys.executable}" "$@"\n')
         python.chmod(0o755)
     assert "matches" in jostle_in(study, capsys, "replay", episode_of(study, "clean")["episode"])

@@ -187,6 +187,17 @@ def test_one_policy_and_no_perturbation(tmp_path):
     assert Page(run).source == page.source
 
 
+@pytest.mark.parametrize(
+    ("seeds", "headline"), [(20, "a is hurt by 1 of 2 conditions."), (4, "a breaks in drop.")]
+)
+def test_one_policy_that_breaks(tmp_path, monkeypatch, seeds, headline):
+    monkeypatch.setattr("jostle.report.figures.save_forests", lambda run: None)
+    monkeypatch.setattr("jostle.report.figures.sweep_figures", lambda run: [])
+    study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4]})], seeds=seeds)
+    outcome = succeeding(lambda episode: episode.cell.level != 0.4)
+    assert Page(made_up_run(study, outcome))["h1"] == headline
+
+
 def test_a_run_of_nothing_but_errors(tmp_path):
     study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4]})], **TWO)
     page = Page(

@@ -80,12 +80,16 @@ def _headline_of_one(run: RunFolder) -> Markup:
         return Markup("{} is hurt by {} of {}.").format(
             who, f"{len(drops):,}", counted(len(run.compare["drops"]), "condition")
         )
-    if policy["episodes"]:
-        return Markup("{} succeeds in {} of {}.").format(
-            who, f"{policy['successes']:,}", counted(policy["episodes"], "valid episode")
-        )
-    has_curves = bool(run.curves["curves"])
-    return Markup("Where {} breaks." if has_curves else "{} has no valid episode.").format(who)
+    curves = [(title, curve) for title, curve in titled_curves(run) if curve["task"] is None]
+    if broken := [name(title) for title, curve in curves if curve["breaking_point"]]:
+        return Markup("{} breaks in {}.").format(who, joined(broken, most=2))
+    if any(curve["searched"] for _, curve in curves):  # The counts below leave searches out.
+        return Markup("No breaking point was found for {}.").format(who)
+    if not policy["episodes"]:
+        return Markup("{} has no valid episode.").format(who)
+    return Markup("{} succeeds in {} of {}.").format(
+        who, f"{policy['successes']:,}", counted(policy["episodes"], "valid episode")
+    )
 
 
 def who_is_worse(run: RunFolder) -> Iterator[Markup]:

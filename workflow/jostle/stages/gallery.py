@@ -2,6 +2,7 @@
 
 import math
 import shutil
+import traceback
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from jostle.errors import JostleError
+from jostle.errors import describe
 from jostle.files import read_json, replacing, write_json
 from jostle.hashing import content_hash
 from jostle.plan.plan import Plan
@@ -101,8 +102,9 @@ class _Gallery:
             last_frame = write_video(video, panels, every)
             with replacing(poster) as draft:
                 last_frame.save(draft, quality=85)
-        except JostleError as error:
-            return {"note": str(error)}
+        except Exception as error:  # A user's effect can make a picture of any shape.
+            traceback.print_exc()
+            return {"note": describe(error)}
         return None
 
     def _replay_anew(self, episode: str, camera: str, every: int) -> Replay:
