@@ -6,22 +6,21 @@ It wrote the weights that come with this study. Run it from this folder: python 
 import numpy as np
 import robosuite
 import torch
-from network import as_action, features, make_network
+from network import as_action, features, make_network, measure
 
 DEMONSTRATIONS = 24
 STEPS = 60
-CHECKPOINTS = {40: "early.npz", 4000: "late.npz"}
+CHECKPOINTS = {50: "early.npz", 4000: "late.npz"}
 """After how many updates each is saved."""
 
 
 def teacher(observation):
     """Line up above the cube, go down, close the fingers, and rise once they hold it."""
-    offset = observation["cube_pos"] - observation["robot0_eef_pos"]
-    opening = np.subtract(*observation["robot0_gripper_qpos"])
+    offset, turn, opening = measure(observation)
     if np.linalg.norm(offset) < 0.015 + 0.015 * (opening < 0.07):
-        return np.array([0, 0, 1, 1] if opening < 0.055 else [*30 * offset, 1])
+        return np.array([0, 0, 1, 0, 1] if opening < 0.055 else [*30 * offset, turn, 1])
     offset[2] += np.clip(5 * (np.hypot(*offset[:2]) - 0.008), 0, 0.06)
-    return np.array([*np.clip(30 * offset, -1, 1), -1])
+    return np.array([*np.clip(30 * offset, -1, 1), turn, -1])
 
 
 def demonstrate():
@@ -34,7 +33,7 @@ def demonstrate():
         for _ in range(STEPS):
             inputs.append(features(observation))
             targets.append(teacher(observation))
-            shaken = targets[-1] + [*random.normal(0, 0.4, 3), 0]
+            shaken = targets[-1] + [*random.normal(0, 0.4, 3), 0, 0]
             observation, lifted, _, _ = env.step(as_action(shaken))
             if lifted:
                 break

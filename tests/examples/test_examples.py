@@ -32,7 +32,7 @@ def test_metaworlds_experts_run_in_their_own_environment(tmp_path):
     assert rates["direct", "clean"] == rates["over-a-wall", "clean"] == 1
     assert rates["direct", "weak-grip/factor=0.1"] == 0
     weak = [row for row in example.rows("receipts") if row["type"] == "scale_control"]
-    assert {row["target"] for row in weak} == {"0", "1"}
+    assert {row["target"] for row in weak} == {"0, 1"}
     starts = {(row["seed"], row["start_digest"]) for row in example.rows()}
     assert len(starts) == len({digest for _, digest in starts}) == 2
 
@@ -50,7 +50,7 @@ def test_the_late_checkpoint_beats_the_early_one(tmp_path):
 @pytest.mark.slow
 def test_the_script_trains_the_weights_that_are_shipped(tmp_path):
     folder = Example(tmp_path / "study", "checkpoints").folder
-    inputs = np.random.default_rng(0).uniform(-0.5, 0.5, (200, 4))
+    inputs = np.random.default_rng(0).uniform(-0.5, 0.5, (200, 5))
 
     def outputs(checkpoint):
         with np.load(folder / checkpoint) as arrays:

@@ -77,7 +77,7 @@ def test_each_way_to_declare_a_perturbation_runs(tmp_path, home):
 
     def limits(condition):
         return [
-            (each["fired_step"], json.loads(each["before"]), json.loads(each["after"]))
+            (each["fired_step"], *(json.loads(each[key])[FINGER] for key in ("before", "after")))
             for each in receipts[condition]
         ]
 
