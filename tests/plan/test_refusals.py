@@ -189,3 +189,9 @@ def test_a_tilde_without_its_slash_is_a_path_that_isnt_there(tmp_path, key):
     holder[key] = "~checkpoints/best"
     (fault,) = study.draft().faults
     assert "~checkpoints/best" in fault
+
+
+def test_a_param_value_that_crashes_the_scene_does_not_refuse_the_plan(tmp_path):
+    assert check(perturbed(tmp_path, params={"fault": {"choices": ["segfault", "none"]}})) == []
+    with pytest.raises(JostleError, match="can't be probed: the worker crashed with SIGSEGV"):
+        check(perturbed(tmp_path, params={"fault": {"value": "segfault"}}))

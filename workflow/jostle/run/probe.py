@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from jostle.errors import JostleError
 from jostle.files import write_json
@@ -14,6 +14,9 @@ from jostle.plan.probes import Probe
 from jostle.run.worker import Worker, WorkerLostError
 from jostle.scenes.capabilities import Capabilities
 from jostle.store.layout import FORMAT, Results
+
+LEAST_TIMEOUT_S = 60
+"""A probe resets several times, and may compile shaders."""
 
 Offered = dict[tuple[str, str], Capabilities]
 """By scene and task."""
@@ -28,22 +31,37 @@ def probe_scene(
     log: IO[bytes] | None = None,
 ) -> Iterator[tuple[Probe, Capabilities | str]]:
     """For tasks of one scene: what each offers, or the fault that says why that isn't known."""
-    pending = list(probes)
+    pending = [(probe, _attempts(probe)) for probe in probes]
     while pending:
         with closing(Worker(interpreter, folder, log)) as worker:
             while pending:
-                probe = pending.pop(0)
+                (probe, attempts), opened = pending.pop(0), False
                 try:
                     worker.ask("open_scene", probe.request)
-                    trial = {"params": probe.params, "trials": probe.trials}
-                    found = worker.ask("probe", trial, max(timeout_s, 120))
+                    opened = True
+                    found = worker.ask("probe", attempts[0], max(timeout_s, LEAST_TIMEOUT_S))
                 except JostleError as error:
-                    yield probe, f"{probe.where}: scene '{probe.scene}' can't be probed: {error}"
+                    if opened and attempts[1:]:
+                        pending.insert(0, (probe, attempts[1:]))
+                    else:
+                        yield (
+                            probe,
+                            f"{probe.where}: scene '{probe.scene}' can't be probed: {error}",
+                        )
                     if isinstance(error, WorkerLostError):
                         break
                 else:
                     write_json(probe.cached_at(results), {"format": FORMAT, "capabilities": found})
                     yield probe, Capabilities(**found)
+
+
+def _attempts(probe: Probe) -> list[dict[str, Any]]:
+    """A value of a param that crashes the scene should cost its own episodes, not the plan."""
+    attempts = [{"params": probe.params, "trials": probe.trials}]
+    if probe.trials:
+        others = {name: other[name] for name, (_, other) in probe.trials.items()}
+        attempts += [{"params": probe.params | change, "trials": {}} for change in ({}, others)]
+    return attempts
 
 
 def probe_here(
