@@ -35,6 +35,7 @@ def test_the_tutorial_goes_as_it_says(tmp_path):
     study.jostle("run")
     curves = json.loads((study.results.latest / "curves.json").read_text())["curves"]
     found = {c["policy"]: c["breaking_point"]["level"] for c in curves if c["searched"]}
-    # The fingers' own dry friction is 1 N, a twentieth of their limit.
-    assert found == pytest.approx({"current": 0.07, "candidate": 0.07}, abs=0.04)
+    # The fingers' own dry friction is 1 N, a twentieth of their limit. The slower policy has
+    # less time for a second try.
+    assert 0.05 < found["candidate"] < found["current"] < 0.2
     assert "0 episodes to simulate" in study.jostle("plan")

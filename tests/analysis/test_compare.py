@@ -270,3 +270,11 @@ def test_a_table_without_ids_is_compared_unpaired():
 def test_bad_options_are_refused(options):
     with pytest.raises(JostleError, match=next(iter(options))):
         compared(OLD, NEW, **options)
+
+
+def test_a_row_that_lost_nothing_keeps_its_verdict_whatever_other_rows_lost():
+    clean = played("old", [1] * 7) + played("new", [0] * 7)
+    late = played("old", [1] + [EARLY_WIN] * 6, condition="late")
+    late += played("new", [0] + [EARLY_LOSS] * 6, condition="late")
+    row = row_of(compared(clean, late), condition="clean")
+    assert (row["verdict"], row["nothing_left_out"]) == ("regression", None)
