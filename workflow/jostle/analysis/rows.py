@@ -102,7 +102,7 @@ def judged(samples: Sequence[Sample]) -> list[Row]:
     for sample in samples:
         is_pooled = sample.repeats_pooled or (sample.task is None and sample.condition is None)
         first, second = of_policy[sample.policy] if is_pooled else next(of_parts)
-        # A row that lost nothing has one answer, however many rivals the other rows' losses give it.
+        # A row that lost nothing has one answer, whatever rivals the other rows' losses give it.
         rows.append(Row(sample, first, first if sample.everything is sample.valid else second))
     return rows
 
