@@ -256,6 +256,7 @@ def test_each_way_of_parting_is_told(change, said):
     assert said in difference(stored, stored | change)
 
 
+@pytest.mark.slow
 def test_snakemake_can_draw_list_and_report_a_study_with_awkward_names(study):
     before = snapshot(Results().latest), snapshot(Results().episodes)
     assert "aggregate_receipts" in run_in(study, "--dag")[0]

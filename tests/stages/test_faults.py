@@ -73,9 +73,9 @@ def test_twenty_kills_lose_no_episode_and_repeat_none(tmp_path):
     calm = paced(tmp_path / "calm")
     calm.jostle("run")
     assert stored_rows(study) == stored_rows(calm)
-    for name in ("episodes.parquet", "receipts.parquet", "compare.json"):
-        ours, theirs = (each.results.latest / name for each in (study, calm))
-        assert ours.read_bytes() == theirs.read_bytes()
+    for each in (study, calm):  # An archive has every table, and the report.
+        each.jostle("archive", "a.tar.gz")
+    assert (study.folder / "a.tar.gz").read_bytes() == (calm.folder / "a.tar.gz").read_bytes()
 
 
 def exists_quietly(condition):
