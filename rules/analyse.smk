@@ -47,4 +47,4 @@ rule sensitivity_report:
     params:
         stage=STAGE,
     shell:
-        "{params.stage} sensitivity_report results/runs/{wildcards.plan} >{log:q} 2>&1"
+        "{params.stage} sensitivity results/runs/{wildcards.plan} >{log:q} 2>&1"

@@ -189,6 +189,8 @@ def _unanswerable(
 def _no_answer(result: Comparison, policies: list[str]) -> str:
     if len(policies) == 1 and (drop := summary.largest_drop(result._drops)):
         return f"{policies[0]} is the only policy, so there is no verdict; {drop}."
+    if policies == [result.baseline]:
+        return f"{policies[0]} is the only policy, so there is no verdict."
     return f"No verdict. {result.refusals[0]}"
 
 

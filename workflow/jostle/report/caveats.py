@@ -8,9 +8,9 @@ from markupsafe import Markup, escape
 from jostle.analysis.inference.estimate import rate_interval
 from jostle.errors import counted
 from jostle.report.audit import never_read
-from jostle.report.comparisons import depends_on_exclusions, place_name
+from jostle.report.comparisons import place_name
 from jostle.report.findings import joined, name
-from jostle.report.labels import Record, shortened
+from jostle.report.labels import Record, depends_on_exclusions, shortened
 from jostle.report.result_tables import titled_curves
 from jostle.report.run_folder import RunFolder, grouped, with_status
 from jostle.report.table import Table

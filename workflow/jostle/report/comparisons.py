@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from jostle.analysis.phrases import left_out, p_value
-from jostle.report.labels import Record, telling_rows
+from jostle.report.labels import Record, depends_on_exclusions, telling_rows
 from jostle.report.table import (
     NOTHING,
     Column,
@@ -95,14 +95,6 @@ def _finding(row: Record) -> str:
     if depends_on_exclusions(row):
         return "depends on exclusions"
     return "too few units" if row["too_few"] else "undecided"
-
-
-def depends_on_exclusions(row: Record) -> bool:
-    """The valid episodes say one thing, and all of them another."""
-    other = row["nothing_left_out"]
-    if row["verdict"] != "undecided" or other is None or row["interval"] is None:
-        return False
-    return bool(other["verdict"] != "undecided" or row["p_adjusted"] <= 0.05)
 
 
 def place_name(row: Record) -> str:

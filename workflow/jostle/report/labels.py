@@ -58,6 +58,14 @@ def telling_rows(rows: Sequence[Record], most: int) -> tuple[list[Record], int]:
     return [row for row in distinct if id(row) in kept], len(distinct) - len(kept)
 
 
+def depends_on_exclusions(row: Record) -> bool:
+    """The valid episodes say one thing, and all of them another."""
+    other = row["nothing_left_out"]
+    if row["verdict"] != "undecided" or other is None or row["interval"] is None:
+        return False
+    return bool(other["verdict"] != "undecided" or row["p_adjusted"] <= 0.05)
+
+
 def curve_titles(curves: Sequence[Record]) -> list[str]:
     """Each curve's sets, and whichever fixed arguments tell it from others of that name."""
     names = [", ".join(curve["sets"]) or curve["perturbation"] or curve["axis"] for curve in curves]

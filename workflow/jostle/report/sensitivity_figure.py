@@ -11,8 +11,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from jostle.analysis.sensitivity.episodes import listed
+from jostle.analysis.phrases import listed
 from jostle.analysis.sensitivity.summary import outcome_name
+from jostle.report.labels import shortened
 from jostle.report.style import COLORS, GREY, figure_style, save_figure
 
 Entry = Mapping[str, Any]
@@ -52,8 +53,7 @@ def sensitivity_figure(document: Entry, title: str = "") -> Figure:
         bottom = top + plot + (0.5 if any(map(_sideways, row)) else 0.35)
     height = bottom + _LINE * _lines(caption) + 0.15
 
-    figure = Figure(figsize=(width, height))
-    figure.set_layout_engine("none")
+    figure = Figure(figsize=(width, height), layout="none")
     step = width / columns
     legend: dict[str, Any] = {}
     for factor, (column, floor, plot) in zip(factors, places, strict=True):
@@ -91,19 +91,11 @@ def _wrapped(paragraphs: Sequence[str], width: int) -> str:
 def _name(name: str) -> str:
     """Break a long name after its dots, slashes and underscores."""
     lines = [""]
-    for piece in re.findall(
-        rf"[^./_ ]{{1,{_NAME_WIDTH - 1}}}[./_ ]?|[./_ ]", _shortened(name, 160)
-    ):
+    for piece in re.findall(rf"[^./_ ]{{1,{_NAME_WIDTH - 1}}}[./_ ]?|[./_ ]", shortened(name, 160)):
         if len(lines[-1] + piece) > _NAME_WIDTH:
             lines.append("")
         lines[-1] += piece
     return "\n".join(lines)
-
-
-def _shortened(text: str, most: int) -> str:
-    """Cut from the middle: names often differ only at one end."""
-    text = " ".join(text.split())
-    return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
 
 
 def _sideways(factor: Entry) -> bool:
@@ -185,7 +177,7 @@ def _bars(axes: Axes, factor: Entry, label: str, neural: bool, top: float) -> No
     if sideways:
         # Each name stands above its bar, where it has the panel's whole width.
         for place, choice in enumerate(factor["choices"]):
-            axes.text(top / 100, place - 0.22, _shortened(choice, 42), va="bottom", fontsize=7)
+            axes.text(top / 100, place - 0.22, shortened(choice, 42), va="bottom", fontsize=7)
         axes.set(xlim=limits, ylim=(len(places) - 0.6, -0.8), yticks=[], xlabel="probability")
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=_STEPS))
     else:

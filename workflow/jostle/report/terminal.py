@@ -11,6 +11,7 @@ from jostle.report.labels import (
     Record,
     breaking_point_text,
     curve_titles,
+    depends_on_exclusions,
     row_labels,
     shortened,
     telling_rows,
@@ -67,7 +68,7 @@ def _verdict(row: Record, worse: str) -> str:
     verdict = str(row["verdict"])
     if verdict != "undecided":
         return (verdict == "regression" and worse) or verdict
-    if (row["nothing_left_out"] or row)["verdict"] != verdict or row["p_adjusted"] <= 0.05:
+    if depends_on_exclusions(row):
         return "depends on exclusions"
     return "too few units" if row["too_few"] else verdict
 

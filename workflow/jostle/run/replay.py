@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from jostle.errors import JostleError, counted
+from jostle.errors import JostleError
 from jostle.plan.launch import scene_request
 from jostle.plan.plan import Plan
 from jostle.run.worker import Worker
@@ -54,11 +54,7 @@ class Replay:
 
 
 def read_stored(store: Store, episodes: set[str]) -> dict[str, Row]:
-    rows = {row["episode"]: row for row in store.read(episodes, STORED).to_pylist()}
-    if lost := len(episodes) - len(rows):
-        damage = "".join(f"{sentence} " for sentence in store.damage.values())
-        raise JostleError(f"{damage}The store lacks {counted(lost, 'episode')}. Run again.")
-    return rows
+    return {row["episode"]: row for row in store.read_all(episodes, STORED).to_pylist()}
 
 
 class Replayer:

@@ -1,4 +1,4 @@
-"""Fit the sensitivity of each policy, set and task of a run, or reuse the fit."""
+"""The rule sensitivity_report: fit each policy, set and task of a run, or reuse the fit."""
 
 import hashlib
 import re
@@ -10,13 +10,28 @@ from importlib.metadata import version
 from pathlib import Path
 
 import jostle
-from jostle.analysis.sensitivity.episodes import Row, collect, listed, read_rows
+from jostle.analysis.phrases import listed
+from jostle.analysis.sensitivity.episodes import Row, collect, read_rows
 from jostle.errors import JostleError, counted
 from jostle.files import read_json, replacing, write_json
 from jostle.hashing import canonical_json, content_hash
+from jostle.store.layout import Results
 
 FEWEST_EPISODES = 50
 _SUFFIXES = (".png", ".pdf", ".json")
+
+
+def main(run: Path) -> None:
+    plan = read_json(run / "plan.json")
+    options, sets = plan["config"]["sensitivity"], plan["sets"]
+    unnamed = [keys["id"] for keys in sets if "suite" not in keys]
+    write_sensitivity(
+        run / "episode_results.jsonl",
+        run / "sensitivity",
+        Results(run.parents[1]).cache / "sensitivity",
+        estimator=options["estimator"],
+        sets=unnamed if options["sets"] is None else options["sets"],
+    )
 
 
 def write_sensitivity(

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from jostle.effects.arguments import TIMING
 from jostle.episode.perturbation import Perturbation
-from jostle.errors import JostleError, counted
 from jostle.hashing import canonical_json
 from jostle.plan.plan import Episode, Plan
 from jostle.store.rows import RECEIPT, format_metadata
@@ -21,12 +20,7 @@ OUTCOME = ["status", "reason", "success", "steps", "start_digest", "trajectory_d
 
 
 def read_outcomes(store: Store, episodes: Sequence[Episode]) -> pa.Table:
-    wanted = {episode.id for episode in episodes}
-    stored = store.read(wanted, [*OUTCOME, "draws", "receipts", "details"])
-    if lost := len(wanted) - len(stored):
-        damage = "".join(f"{sentence} " for sentence in store.damage.values())
-        raise JostleError(f"{damage}The store lacks {counted(lost, 'episode')}. Run again.")
-    return stored
+    return store.read_all({e.id for e in episodes}, [*OUTCOME, "draws", "receipts", "details"])
 
 
 def episodes_table(plan: Plan, episodes: Sequence[Episode], stored: pa.Table) -> pa.Table:

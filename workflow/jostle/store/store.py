@@ -58,6 +58,14 @@ class Store:
         places = pa.array(_winners(tables)[1].values(), pa.int64())
         return pa.concat_tables([SCHEMA.empty_table().select(names), *tables]).take(places)
 
+    def read_all(self, episodes: Collection[str], columns: Sequence[str]) -> pa.Table:
+        """As `read`, for episodes that have to be there."""
+        stored = self.read(episodes, columns)
+        if lost := len(episodes) - len(stored):
+            damage = "".join(f"{sentence} " for sentence in self.damage.values())
+            raise JostleError(f"{damage}The store lacks {counted(lost, 'episode')}. Run again.")
+        return stored
+
     def winning_rows(self, episodes: Collection[str]) -> dict[Path, list[int]]:
         """For each sound file, the numbers of the rows that `read` would take from it."""
         tables = dict(self.tables(KEY_COLUMNS))

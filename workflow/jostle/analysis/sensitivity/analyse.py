@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from jostle.analysis.sensitivity.episodes import Episodes, listed
+from jostle.analysis.phrases import listed
+from jostle.analysis.sensitivity.episodes import Episodes
 from jostle.analysis.sensitivity.factors import Floats, Sweep, discover
 from jostle.analysis.sensitivity.marginals import Marginal, RatioPosterior, total_variation
 from jostle.analysis.sensitivity.prior import Axis, Prior

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from jostle.analysis.phrases import listed
 from jostle.errors import JostleError, counted, options
 
 Row = dict[str, Any]
@@ -200,9 +201,3 @@ def spells(text: str, value: Any) -> bool:
         except ValueError:
             return False
     return text == label(value)
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    """'a', 'a and b', 'a, b, c, d, e and 3 more'."""
-    shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most else list(names)
-    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from jostle.analysis.sensitivity.episodes import Column, Episodes, label, listed
+from jostle.analysis.phrases import listed
+from jostle.analysis.sensitivity.episodes import Column, Episodes, label
 from jostle.errors import JostleError, counted, options
 
 Floats = NDArray[np.float64]

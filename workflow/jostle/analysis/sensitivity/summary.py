@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jostle.analysis.sensitivity.episodes import listed
+from jostle.analysis.phrases import listed
 
 _MOST_DESCRIBED = 4
 
@@ -34,7 +34,7 @@ def summarise(document: Mapping[str, Any]) -> str:
         sentences.append("The effect of {} depends on {}.".format(*interaction["factors"]))
     if others:
         sentences.append(
-            f"These episodes show no clear effect of {listed(others)}, which doesn't rule one out."
+            f"These episodes show no clear effect of {listed(others, most=5)}, which doesn't rule one out."
         )
     return " ".join(sentences)
 
