@@ -10,7 +10,7 @@ from jostle.archive.origin import Origin
 from jostle.files import write_json
 from jostle.plan.make import plan_hash
 from jostle.run.player import Player
-from jostle.stages import aggregate, compare, curves, sensitivity_report
+from jostle.stages import aggregate, compare, curves, sensitivity
 from jostle.store.runs import ORIGIN, link_latest
 from jostle.store.store import Store
 from support.studies import REACH, Study, dropping, walker
@@ -35,7 +35,7 @@ def made_up_run(study, outcome, fit=False):
         compare.main(run)
         curves.main(run)
         if fit:
-            sensitivity_report.main(run)
+            sensitivity.main(run)
         else:
             write_json(run / "sensitivity" / "index.json", {"format": 1, "fits": []})
     link_latest(study.results, run)

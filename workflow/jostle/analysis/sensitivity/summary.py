@@ -33,8 +33,9 @@ def summarise(document: Mapping[str, Any]) -> str:
     for interaction in document["interactions"]:
         sentences.append("The effect of {} depends on {}.".format(*interaction["factors"]))
     if others:
+        idle = listed(others, most=5)
         sentences.append(
-            f"These episodes show no clear effect of {listed(others, most=5)}, which doesn't rule one out."
+            f"These episodes show no clear effect of {idle}, which doesn't rule one out."
         )
     return " ".join(sentences)
 
