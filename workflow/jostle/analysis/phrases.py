@@ -28,7 +28,7 @@ def p_value(p: float) -> str:
 def listed(names: Sequence[str], most: int = 3) -> str:
     """'a', 'a and b', 'a, b, c and 7 more'."""
     shown = [*names[:most], f"{len(names) - most:,} more"] if len(names) > most + 1 else [*names]
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def left_out(excluded: Mapping[str, int]) -> str:
