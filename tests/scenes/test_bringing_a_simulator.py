@@ -7,6 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from jostle.plan.make import make_plan
+from jostle.plan.sources import CondaEnvironment
 from jostle.run.conda import built_python
 from jostle.run.probe import probe_here
 from jostle.study.study import read_study
@@ -82,6 +83,21 @@ def test_a_built_environment_is_found_until_its_file_changes(study):
     assert built_python(study.folder, "environment.yaml") == python
     (study.folder / "environment.yaml").write_text("dependencies: [python=3.11]")
     assert built_python(study.folder, "environment.yaml") is None
+
+
+@pytest.mark.parametrize(
+    ("dependencies", "version"),
+    [
+        ("[{pip: [hf_libero == 0.1.6]}]", "0.1.6"),
+        ("['conda-forge::HF-Libero=0.1.6=pyhd8ed1ab_0', {pip: null}]", "0.1.6"),
+        ("[{pip: ['hf-libero[lifelong]==0.1.6']}]", "0.1.6"),
+        ("[hf-libero=0.1.*, {pip: [hf-libero>=0.1.6]}]", None),
+    ],
+)
+def test_a_pin_is_read_as_pip_or_conda_writes_it(tmp_path, dependencies, version):
+    file = tmp_path / "environment.yaml"
+    file.write_text(f"dependencies: {dependencies}")
+    assert CondaEnvironment(file).versions("hf-libero") == {"hf-libero": version}
 
 
 def test_an_engine_that_the_conda_file_leaves_unpinned_is_refused(study):

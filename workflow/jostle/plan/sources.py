@@ -23,7 +23,8 @@ from jostle.store.layout import Results
 from jostle.study.yaml_file import read_yaml
 
 SURVEY_TIMEOUT_S = 120
-_PIN = re.compile(r"([\w.-]+)(?:\[.*\])?\s*==?\s*([\w.+]+)")
+# pip's name[extra]==version, or conda's channel::name=version=build.
+_PIN = re.compile(r"(?:[\w-]+::)?([\w.-]+)(?:\[.*\])?\s*==?\s*([\w.+]+)(?:=\S+)?")
 _DYNAMIC = r"import \*|__getattr__|\b(globals|vars|locals|setattr|exec)\(|sys\.modules"
 _ENTRY_POINT = re.compile(r"(\w[\w.]*):\w+")
 
@@ -80,7 +81,8 @@ class CondaEnvironment(Interpreter):
         self.path = path
         content = read_yaml(path).content
         listed = content.get("dependencies") or [] if isinstance(content, dict) else []
-        pip = [line for item in listed if isinstance(item, dict) for line in item.get("pip", [])]
+        sections = (item.get("pip") or [] for item in listed if isinstance(item, dict))
+        pip = [line for section in sections for line in section]
         self.lines = sorted(line for line in [*listed, *pip] if isinstance(line, str))
 
     def _versions(self, *distributions: str) -> dict[str, str | None]:
