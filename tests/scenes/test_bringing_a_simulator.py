@@ -64,7 +64,8 @@ def test_a_gymnasium_environment_and_a_backend_of_ones_own_run(study):
     check_outcomes(study)
     source = study.folder / "slider.py"
     source.write_text(source.read_text().replace("0.05", "0.06"))
-    assert "8 episodes to simulate, and 4 to reuse" in study.jostle("plan")
+    kept = {episode.id for episode in study.draft().plan.fixed_episodes()}
+    assert {row["scene"] for row in study.rows() if row["episode"] in kept} == {"cart"}
 
 
 def pretend_to_build(study):
