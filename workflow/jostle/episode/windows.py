@@ -223,5 +223,5 @@ def _differ(before: Any, after: Any) -> bool:
         return before is not after
     before, after = np.asarray(before), np.asarray(after)
     if before.dtype == after.dtype and before.shape == after.shape and not before.dtype.hasobject:
-        return before.tobytes() != after.tobytes()
+        return bool(before.tobytes() != after.tobytes())
     return before.shape != after.shape or bool(np.count_nonzero(before != after))

@@ -53,7 +53,8 @@ def sensitivity_figure(document: Entry, title: str = "") -> Figure:
         bottom = top + plot + (0.5 if any(map(_sideways, row)) else 0.35)
     height = bottom + _LINE * _lines(caption) + 0.15
 
-    figure = Figure(figsize=(width, height), layout="none")
+    figure = Figure(figsize=(width, height))
+    figure.set_layout_engine("none")
     step = width / columns
     legend: dict[str, Any] = {}
     for factor, (column, floor, plot) in zip(factors, places, strict=True):

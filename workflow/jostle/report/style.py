@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib.style
-from matplotlib import cycler
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from jostle.errors import JostleError, options
 from jostle.files import replacing

@@ -20,7 +20,7 @@ class OffsetObservation(Additive):
     identity = {"scale": 0}
 
     def addend(self, shape: tuple[int, ...], moment: Moment) -> Array:
-        return np.squeeze(np.array(self.args["delta"]) * float(self.args["scale"]))
+        return np.asarray(np.squeeze(self.args["delta"]) * self.args["scale"])
 
     def is_identity(self) -> bool:
         return super().is_identity() or not any(self.args["delta"])
