@@ -58,7 +58,8 @@ def test_the_reference_has_every_key_and_command():
 def test_every_command_explains_itself(command, capsys):
     with pytest.raises(SystemExit, match="0"):
         main([command, "--help"])
-    description = capsys.readouterr().out.split("\n\n")[1]
+    after_usage = capsys.readouterr().out.partition("\n\n")[2]
+    description = re.split("^(?:positional arguments|options):", after_usage, flags=re.M)[0]
     assert len(description.split()) > 5
 
 
