@@ -11,6 +11,7 @@ import psutil
 import pyarrow.parquet as pq
 import pytest
 
+from support.faults import Run
 from support.servers import STAND_IN, nothing_listening, published, until
 from support.servers.stand_in import StandIn, walk
 from support.studies import BIN, Study, dropping, walker
@@ -109,13 +110,12 @@ def test_a_served_server_that_dies_is_named_as_the_cause(tmp_path):
 @pytest.mark.slow
 def test_ctrl_c_stops_a_server_that_is_still_loading(tmp_path):
     loading = served() | {"serve": "echo $$ > pid.new; mv pid.new pid; exec sleep 600 {port}"}
-    Study(tmp_path, policies={"a": loading})
-    command = [BIN / "jostle", "run", "--cores", "1"]
-    with subprocess.Popen(command, cwd=tmp_path, start_new_session=True) as run:
-        until((tmp_path / "pid").exists, 600)
-        server = psutil.Process(int((tmp_path / "pid").read_text()))
-        os.killpg(run.pid, signal.SIGINT)
-        assert run.wait(60) != 0
+    study = Study(tmp_path / "study", policies={"a": loading})
+    run = Run(study, ["--cores", 1])
+    run.reaches((study.folder / "pid").exists)
+    server = psutil.Process(int((study.folder / "pid").read_text()))
+    os.killpg(run.pid, signal.SIGINT)
+    assert run.wait(60) != 0
     until(lambda: not server.is_running(), 20)
 
 
