@@ -48,6 +48,10 @@ def queue_again() -> None:
         time.sleep(ANSWER_TIMEOUT_S)
 
 
+def cancel_named(name: str) -> None:
+    _ask("scancel", f"--user={os.getuid()}", f"--name={name}")
+
+
 def cancel_jobs(folder: Path, marks: Collection[str]) -> int:
     """Those of this user, in `folder`, with one of `marks` in their comments. Returns how many."""
     queue = _ask("squeue", "--noheader", f"--user={os.getuid()}", "--format=%i|%k|%Z") or ""

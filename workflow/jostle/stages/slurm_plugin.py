@@ -3,6 +3,8 @@
 import re
 from typing import Any
 
+from jostle.run import slurm
+
 ADVICE = {
     "CANCELLED": "was cancelled. Run again for what is missing.",
     "TIMEOUT": "reached its time limit. Run again for what is missing, or raise `runtime`.",
@@ -32,6 +34,8 @@ def mend_submitting() -> None:
     def stop_and_cancel(executor: Any) -> None:
         executor._job_submission_executor.shutdown(cancel_futures=True)
         cancel(executor)
+        # It misses a job whose status it is asking for, or whose sbatch Ctrl-C cut short.
+        slurm.cancel_named(executor.run_uuid)
 
     Executor.run_job, Executor.cancel = run_job, stop_and_cancel
 
