@@ -43,6 +43,8 @@ def describe(error: BaseException) -> str:
 def exit_code(command: Callable[[], int]) -> int:
     try:
         return command()
+    except BrokenPipeError:  # As under `| head`, whose reader has seen enough.
+        return NO_ANSWER
     except (JostleError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return NO_ANSWER
