@@ -8,10 +8,8 @@ from markupsafe import Markup, escape
 from jostle.analysis.inference.estimate import rate_interval
 from jostle.errors import counted
 from jostle.report.audit import never_read
-from jostle.report.comparisons import place_name
 from jostle.report.findings import joined, name
-from jostle.report.labels import Record, depends_on_exclusions, shortened
-from jostle.report.result_tables import titled_curves
+from jostle.report.labels import Record, depends_on_exclusions, place_name, shortened
 from jostle.report.run_folder import RunFolder, grouped, with_status
 from jostle.report.table import Table
 
@@ -35,7 +33,7 @@ def caveats(run: RunFolder, exposure: Table, by_condition: Table) -> Iterator[Ma
     yield from _unread(exposure)
     yield from _few_episodes(by_condition)
     yield from map(escape, run.compare["notes"])
-    if noted := [title for title, curve in titled_curves(run) if curve["notes"]]:
+    if noted := [title for title, curve in run.titled_curves if curve["notes"]]:
         titles = joined(map(name, dict.fromkeys(noted)))
         yield Markup("The curves of {} come with remarks, in their table.").format(titles)
     if warned := [fit for fit in run.fits if fit["document"] and fit["document"]["warnings"]]:

@@ -4,7 +4,12 @@ import math
 from dataclasses import dataclass
 
 from jostle.analysis.phrases import left_out, p_value
-from jostle.report.labels import Record, depends_on_exclusions, telling_rows
+from jostle.report.labels import (
+    Record,
+    place_name,
+    telling_rows,
+    why_undecided,
+)
 from jostle.report.table import (
     NOTHING,
     Column,
@@ -92,13 +97,7 @@ def _finding(row: Record) -> str:
         return "no valid pair"
     if row["verdict"] != "undecided":
         return "worse" if row["verdict"] == "regression" else "better"
-    if depends_on_exclusions(row):
-        return "depends on exclusions"
-    return "too few units" if row["too_few"] else "undecided"
-
-
-def place_name(row: Record) -> str:
-    return str(row["task"] or row["condition"] or "overall")
+    return why_undecided(row)
 
 
 def interval_text(row: Record) -> str:

@@ -7,9 +7,7 @@ from markupsafe import Markup, escape
 
 from jostle.analysis.phrases import listed
 from jostle.errors import counted
-from jostle.report.comparisons import place_name
-from jostle.report.labels import Record, shortened
-from jostle.report.result_tables import titled_curves
+from jostle.report.labels import Record, is_pooled, place_name, shortened
 from jostle.report.run_folder import RunFolder
 from jostle.report.table import points, span
 
@@ -46,7 +44,7 @@ def headline(run: RunFolder) -> Markup:
 
 def _against(document: Record, verdict: str, word: str) -> Markup:
     rows = [row for row in document["comparisons"] if row["verdict"] == verdict]
-    overall = [row["policy"] for row in rows if _is_pooled(row)]
+    overall = [row["policy"] for row in rows if is_pooled(row)]
     policies = overall or list(dict.fromkeys(row["policy"] for row in rows))
     where = "" if overall else " in places"
     if not overall and len(policies) == 1:
@@ -66,7 +64,7 @@ def _against(document: Record, verdict: str, word: str) -> Markup:
 
 
 def _how_many(rows: list[Record]) -> str:
-    if any(map(_is_pooled, rows)):
+    if any(map(is_pooled, rows)):
         return "overall"
     counts = {kind: sum(bool(row[kind]) for row in rows) for kind in ("condition", "task")}
     parts = [f"one {kind}" if n == 1 else counted(n, kind) for kind, n in counts.items() if n]
@@ -80,7 +78,7 @@ def _headline_of_one(run: RunFolder) -> Markup:
         return Markup("{} is hurt by {} of {}.").format(
             who, f"{len(drops):,}", counted(len(run.compare["drops"]), "condition")
         )
-    curves = [(title, curve) for title, curve in titled_curves(run) if curve["task"] is None]
+    curves = [(title, curve) for title, curve in run.titled_curves if curve["task"] is None]
     if broken := [name(title) for title, curve in curves if curve["breaking_point"]]:
         return Markup("{} breaks in {}.").format(who, joined(broken, most=2))
     if any(curve["searched"] for _, curve in curves):  # The counts below leave searches out.
@@ -96,7 +94,7 @@ def who_is_worse(run: RunFolder) -> Iterator[Markup]:
     by_policy = defaultdict(list)
     for row in run.compare["comparisons"]:
         by_policy[row["policy"]].append(row)
-    wholes = [row for rows in by_policy.values() for row in rows if _is_pooled(row)]
+    wholes = [row for rows in by_policy.values() for row in rows if is_pooled(row)]
     for whole in sorted(wholes, key=lambda row: row["difference"] or 0):
         # A study's only task, or only condition, is the pooled row again.
         parts = [row for row in by_policy[whole["policy"]] if row["pairs"] != whole["pairs"]]
@@ -148,7 +146,7 @@ def what_hurts(run: RunFolder) -> Iterator[Markup]:
 
 def breaking_points(run: RunFolder) -> Iterator[Markup]:
     sweeps = defaultdict(list)
-    for title, curve in titled_curves(run):
+    for title, curve in run.titled_curves:
         if curve["task"] is None:
             sweeps[title, curve["axis"]].append(curve)
     for (title, axis), curves in sorted(
@@ -200,10 +198,6 @@ def drivers(run: RunFolder) -> Iterator[Markup]:
         )
         lines.append((sum(map(sum, flagged.values())) / len(documents), line))
     return (line for _, line in sorted(lines, key=lambda each: -each[0]))
-
-
-def _is_pooled(row: Record) -> bool:
-    return not (row["task"] or row["condition"])
 
 
 def _decided(rows: list[Record], verdict: str) -> list[Record]:

@@ -5,7 +5,7 @@ from matplotlib.figure import Figure
 
 from jostle.analysis.phrases import points, span
 from jostle.errors import counted
-from jostle.report.labels import Record, row_labels, shortened, telling_rows
+from jostle.report.labels import Record, is_pooled, row_labels, shortened, telling_rows
 from jostle.report.style import COLORS, GREY, figure_style
 
 MOST_ROWS = 30
@@ -35,7 +35,7 @@ def draw_forest(document: Record) -> Figure:
         axes.set_yticks(range(len(rows)), labels)
         for place, (row, label) in enumerate(zip(rows, axes.get_yticklabels(), strict=True)):
             _draw_row(axes, place, row)
-            if not (row["task"] or row["condition"]):
+            if is_pooled(row):
                 label.set_fontweight("bold")
         axes.axvline(0, color="black", linewidth=0.8)
         caption = "difference in success, in points, with its 95% interval"

@@ -14,6 +14,14 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 - most + 1 :]}"
 
 
+def is_pooled(row: Record) -> bool:
+    return not (row["task"] or row["condition"])
+
+
+def place_name(row: Record) -> str:
+    return str(row["task"] or row["condition"] or "overall")
+
+
 def row_labels(rows: Sequence[Record], most: int) -> list[str]:
     """Long tasks are often sentences that begin and end alike, so they keep their middles."""
     long = {row["task"]: row["task"].split() for row in rows if len(row["task"] or "") > most}
@@ -21,7 +29,7 @@ def row_labels(rows: Sequence[Record], most: int) -> list[str]:
     end = _shared_words([words[start:][::-1] for words in long.values()])
     labels = []
     for row in rows:
-        label = row["task"] or row["condition"] or "overall"
+        label = place_name(row)
         if label in long and (start or end):
             middle = " ".join(long[label][start : len(long[label]) - end])
             label = "…" * bool(start) + middle + "…" * bool(end)
@@ -37,7 +45,7 @@ def _shared_words(sentences: Sequence[Sequence[str]]) -> int:
 
 def telling_rows(rows: Sequence[Record], most: int) -> tuple[list[Record], int]:
     """The pooled rows and the most telling others, in their order, and how many are left out."""
-    pooled = {row["policy"]: row for row in rows if not (row["task"] or row["condition"])}
+    pooled = {row["policy"]: row for row in rows if is_pooled(row)}
 
     def repeats_pooled(row: Record) -> bool:
         whole = pooled.get(row["policy"], row)
@@ -64,6 +72,12 @@ def depends_on_exclusions(row: Record) -> bool:
     if row["verdict"] != "undecided" or other is None or row["interval"] is None:
         return False
     return bool(other["verdict"] != "undecided" or row["p_adjusted"] <= 0.05)
+
+
+def why_undecided(row: Record) -> str:
+    if depends_on_exclusions(row):
+        return "depends on exclusions"
+    return "too few units" if row["too_few"] else "undecided"
 
 
 def curve_titles(curves: Sequence[Record]) -> list[str]:

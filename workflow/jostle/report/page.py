@@ -15,7 +15,7 @@ from jostle.files import replacing
 from jostle.report import audit, comparisons, figures, findings, result_tables
 from jostle.report.caveats import caveats
 from jostle.report.episode_list import ID_LENGTH, MOST_LISTED, packed_episodes
-from jostle.report.labels import Record, shortened
+from jostle.report.labels import Record, place_name, shortened
 from jostle.report.pairs import worst_pairs
 from jostle.report.provenance import provenance
 from jostle.report.robustness_terminal import robustness_notes
@@ -103,7 +103,7 @@ def _template() -> jinja2.Template:
         "name": findings.name,
         "p_value": p_value,
         "percent": "{:.1%}".format,
-        "place": comparisons.place_name,
+        "place": place_name,
         "points": points,
         "robustness_notes": robustness_notes,
         "short_id": lambda id: id[:ID_LENGTH],

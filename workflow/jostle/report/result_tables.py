@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pyarrow.compute as pc
 
 from jostle.analysis.phrases import p_value
-from jostle.report.labels import Record, breaking_point_text, curve_titles
+from jostle.report.labels import Record, breaking_point_text
 from jostle.report.run_folder import RunFolder, grouped, with_status
 from jostle.report.table import NOTHING, Column, Table, column, count_column, ends, rate_column
 
@@ -25,21 +25,9 @@ def success(run: RunFolder, by: str) -> Table:
     return Table(f"success_by_{by}", columns, rows)
 
 
-def titled_curves(run: RunFolder) -> list[tuple[str, Record]]:
-    """Those over all their tasks come first."""
-    whole = [curve for curve in run.curves["curves"] if curve["task"] is None]
-    titles = dict(zip(map(_sweep, whole), curve_titles(whole), strict=True))
-    curves = sorted(run.curves["curves"], key=lambda curve: curve["task"] is not None)
-    return [(titles.get(_sweep(curve), ", ".join(curve["sets"])), curve) for curve in curves]
-
-
-def _sweep(curve: Record) -> str:
-    return repr([curve[key] for key in ("sets", "perturbation", "axis", "fixed")])
-
-
 def breaking_points(run: RunFolder) -> Table:
     rows = []
-    for title, curve in titled_curves(run):
+    for title, curve in run.titled_curves:
         found = curve["breaking_point"] or {"level": None, "interval": curve["bound"]}
         clean = [point["rate"] for point in curve["points"] if point["level"] is None]
         rows.append(
@@ -66,7 +54,7 @@ def curve_points(run: RunFolder) -> Table:
         | {key: curve[key] for key in ("policy", "task", "axis")}
         | {key: point[key] for key in ("level", "episodes", "successes", "excluded", "rate")}
         | ends(point["interval"])
-        for title, curve in titled_curves(run)
+        for title, curve in run.titled_curves
         for point in curve["points"]
     ]
     columns = [

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from jostle.files import read_json
-from jostle.report.labels import Record
+from jostle.report.labels import Record, curve_titles
 
 _COLUMNS = [
     *("episode", "scenario", "base", "scene", "task", "set", "condition", "policy", "seed"),
@@ -42,6 +42,14 @@ class RunFolder:
         return pq.read_table(self.path / "receipts.parquet")
 
     @cached_property
+    def titled_curves(self) -> list[tuple[str, Record]]:
+        """Those over all their tasks come first."""
+        whole = [curve for curve in self.curves["curves"] if curve["task"] is None]
+        titles = dict(zip(map(_sweep, whole), curve_titles(whole), strict=True))
+        curves = sorted(self.curves["curves"], key=lambda curve: curve["task"] is not None)
+        return [(titles.get(_sweep(curve), ", ".join(curve["sets"])), curve) for curve in curves]
+
+    @cached_property
     def robustness(self) -> Record | None:
         path = self.path / "robustness.json"
         return read_json(path) if path.exists() else None
@@ -60,6 +68,10 @@ class RunFolder:
         """What came of replaying each pair, by its perturbed episode."""
         files = sorted((self.path / "gallery").glob("[!.]*.json"))
         return {entry["episode"]: entry for path in files for entry in read_json(path)["pairs"]}
+
+
+def _sweep(curve: Record) -> str:
+    return repr([curve[key] for key in ("sets", "perturbation", "axis", "fixed")])
 
 
 def distinct(table: pa.Table, *keys: str) -> pa.Table:

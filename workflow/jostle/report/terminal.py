@@ -11,10 +11,10 @@ from jostle.report.labels import (
     Record,
     breaking_point_text,
     curve_titles,
-    depends_on_exclusions,
     row_labels,
     shortened,
     telling_rows,
+    why_undecided,
 )
 
 MOST_ROWS = 10
@@ -68,9 +68,7 @@ def _verdict(row: Record, worse: str) -> str:
     verdict = str(row["verdict"])
     if verdict != "undecided":
         return (verdict == "regression" and worse) or verdict
-    if depends_on_exclusions(row):
-        return "depends on exclusions"
-    return "too few units" if row["too_few"] else verdict
+    return why_undecided(row)
 
 
 def print_curves(document: Record) -> None:
