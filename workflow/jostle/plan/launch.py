@@ -1,4 +1,4 @@
-"""What a worker is told, to open a planned scene and policy."""
+"""What a worker is told, to open a planned scene and policy, and to start an episode."""
 
 import sys
 from dataclasses import fields
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jostle.files import at_home
-from jostle.plan.plan import Plan, Setup
+from jostle.plan.plan import Plan, Scenario, Setup
 from jostle.policies.policy import PolicySettings
 from jostle.scenes.scene import SceneSettings
 
@@ -36,6 +36,13 @@ def scene_request(
         "settings": {field.name: keys[field.name] for field in fields(SceneSettings)},
         "versions": versions,
         "effects": effects,
+    }
+
+
+def episode_request(scenario: Scenario, seed: int) -> dict[str, Any]:
+    return {
+        "start": [scenario.random_seed(seed), seed, scenario.params],
+        "perturbations": scenario.perturbations,
     }
 
 

@@ -6,7 +6,7 @@ from typing import IO, Any
 
 from jostle.errors import JostleError
 from jostle.hashing import canonical_json
-from jostle.plan.launch import policy_request, scene_request
+from jostle.plan.launch import episode_request, policy_request, scene_request
 from jostle.plan.plan import Plan, Setup
 from jostle.run.server import Server
 from jostle.run.worker import Worker, WorkerLostError, scene_interpreter
@@ -47,11 +47,7 @@ class Player:
 
     def play(self, setup: Setup, scenario_id: str, seed: int) -> Row:
         """The outcome's columns. Raises JostleError if no episode of this setup can be played."""
-        scenario = self.plan.scenarios[scenario_id]
-        request = {
-            "start": [scenario.random_seed(seed), seed, scenario.params],
-            "perturbations": scenario.perturbations,
-        }
+        request = episode_request(self.plan.scenarios[scenario_id], seed)
         try:
             worker = self._open(setup)
             outcome: Row = worker.ask("play", request, self.plan.config["episode_timeout_s"])

@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from jostle.errors import JostleError
-from jostle.plan.launch import scene_request
+from jostle.plan.launch import episode_request, scene_request
 from jostle.plan.plan import Plan
 from jostle.run.worker import Worker
 from jostle.scenes.backends import find_backend
@@ -83,8 +83,7 @@ class Replayer:
         # Another version of the simulator isn't refused: the digests say whether it matters.
         opening = scene_request(self.keys | {"cameras": declared}, scenario.task, {}, [])
         request = {
-            "start": [scenario.random_seed(row["seed"]), row["seed"], scenario.params],
-            "perturbations": scenario.perturbations,
+            **episode_request(scenario, row["seed"]),
             "actions": b64encode(row["actions"]).decode(),
             "wanted": cameras and [PICTURE_PREFIX + name for name in cameras],
             "every": every,
