@@ -11,11 +11,11 @@ from jostle.analysis.episodes import OK, Episodes
 from jostle.analysis.inference.estimate import Array
 from jostle.analysis.reading.standard import STATUSES
 from jostle.analysis.rows import Row, Sampler, judged
-from jostle.errors import JostleError, counted, options
+from jostle.errors import NO_ANSWER, JostleError, counted, options
 
 FORMAT = 1
 UNITS = ("scenario", "seed")
-PASSED, FAILED, NO_ANSWER = 0, 1, 2
+PASSED, FAILED = 0, 1
 
 
 @dataclass

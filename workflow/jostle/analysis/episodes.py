@@ -65,7 +65,6 @@ class Episodes:
         """Whether Jostle simulated it."""
         self.scene_task = combine(self.task.codes, Column(table["scene"]).codes)
         self.base = combine(self.task.codes, base.codes)
-        self.seed = seed.codes
         self.paired = self._can_pair(~(base.equals("") & seed.equals("")))
         self.seed = np.where(self.paired, seed.codes, np.arange(len(table)) + len(table))
         self.start = combine(self.base, self.seed)

@@ -37,6 +37,10 @@ class Sample:
     repeats_pooled: bool = False
     """The only task's row is the pooled row again, and is no further test."""
 
+    @property
+    def pooled(self) -> bool:
+        return self.task is None and self.condition is None
+
 
 @dataclass(frozen=True)
 class Row:
@@ -46,7 +50,7 @@ class Row:
 
     @property
     def pooled(self) -> bool:
-        return self.sample.task is None and self.sample.condition is None
+        return self.sample.pooled
 
     @property
     def verdict(self) -> str:
@@ -89,8 +93,8 @@ def _finding_json(finding: Finding) -> dict[str, Any]:
 def judged(samples: Sequence[Sample]) -> list[Row]:
     """Judge these samples as one family of tests."""
     tests = [sample for sample in samples if not sample.repeats_pooled]
-    pooled = [sample for sample in tests if sample.task is None and sample.condition is None]
-    parts = [sample for sample in tests if sample.task is not None or sample.condition is not None]
+    pooled = [sample for sample in tests if sample.pooled]
+    parts = [sample for sample in tests if not sample.pooled]
     valid = judge([sample.valid for sample in pooled], [sample.valid for sample in parts])
     everything = judge([each.everything for each in pooled], [each.everything for each in parts])
     of_policy = {
@@ -100,7 +104,7 @@ def judged(samples: Sequence[Sample]) -> list[Row]:
     of_parts = zip(valid[1], everything[1], strict=True)
     rows = []
     for sample in samples:
-        is_pooled = sample.repeats_pooled or (sample.task is None and sample.condition is None)
+        is_pooled = sample.repeats_pooled or sample.pooled
         first, second = of_policy[sample.policy] if is_pooled else next(of_parts)
         # A row that lost nothing has one answer, whatever rivals the other rows' losses give it.
         rows.append(Row(sample, first, first if sample.everything is sample.valid else second))

@@ -69,6 +69,7 @@ class SetExpansion:
         self.declared = declared
         self.keys = keys = declared.keys
         self.tasks = study.tasks(keys.scene, keys.tasks)
+        self.backend = find_backend(study.config.scenes[keys.scene].backend)
         self.faults: list[str] = []
         self.params: list[Params] = []
         self.branches: dict[str, Branch] = {}
@@ -117,17 +118,14 @@ class SetExpansion:
                 self.scenario_count = len(self.params)
         except JostleError as error:
             self.faults.append(f"{self.declared.where('generator')}: {error}")
-        backend = find_backend(self.study.config.scenes[self.keys.scene].backend)
         try:
-            if backend.check_starts:
-                backend.check_starts(self.params, self.seeds)
+            if self.backend.check_starts:
+                self.backend.check_starts(self.params, self.seeds)
         except JostleError as error:
             self.faults.append(f"{self.declared.where()}: {error}")
 
     def _usable(self, declared: list[dict[str, Any]]) -> list[Declaration]:
-        left_out = find_backend(
-            self.study.config.scenes[self.keys.scene].backend
-        ).left_out_of_suites
+        left_out = self.backend.left_out_of_suites
         return [Declaration(**item) for item in declared if item["type"] not in left_out]
 
     def _check(self, declaration: Declaration, *keys: str | int) -> None:

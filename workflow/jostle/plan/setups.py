@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from jostle.errors import JostleError
+from jostle.files import at_home
 from jostle.hashing import content_hash
 from jostle.plan.launch import with_task
 from jostle.plan.plan import Setup
@@ -132,12 +132,12 @@ class Setups:
 
     def _names_an_unhashed_file(self, text: str, hashed: Content) -> bool:
         folder = self.study.folder
-        # os.path, since any text must be safe to ask about: a prompt, or "~nobody".
-        path = folder / os.path.expanduser(text)  # noqa: PTH111
+        # os.path, since any text must be safe to ask about, even a long prompt.
+        path = folder / at_home(text)
         if not text.strip("./") or not os.path.exists(path):  # noqa: PTH110
             return False
         covered = {(folder / name).resolve() for name in hashed.files}
-        inside = (file.resolve() for file in self.sources.walk(Path(path)))
+        inside = (file.resolve() for file in self.sources.walk(path))
         first = next(inside, None)
         return first is not None and first not in covered and covered.isdisjoint(inside)
 

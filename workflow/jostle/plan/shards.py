@@ -92,9 +92,8 @@ def pack(
         if size := plan.config["shard_episodes"]:
             pieces = math.ceil(len(group) / size)
         elif timing is None and len(groups) < 2 * slots:
-            pieces = math.ceil(
-                at_once
-            )  # Any one of the few setups may turn out to be the slow one.
+            # Any one of the few setups may turn out to be the slow one.
+            pieces = math.ceil(at_once)
         else:
             start_s, episode_s = timing or GUESS
             start_s += cluster.overhead_s if cluster and timing else 0

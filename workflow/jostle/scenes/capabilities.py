@@ -12,7 +12,7 @@ class Capabilities:
     parts: list[str]
     """The class names of the parts, and of their bases."""
     offers: Offers
-    """The parts' offers, and the kinds "event" and "field" (`shape`, `dtype`, `alternatives`)."""
+    """The parts' offers, plus "event" and "field" (`shape`, `numeric`, `alternatives`)."""
     params: list[str] | None
     repeatable: bool
     """Whether one seed gave the same start twice."""

@@ -13,7 +13,6 @@ def run(stage: str, *paths: str) -> int:
     return 0
 
 
-signal.signal(
-    signal.SIGTERM, signal.default_int_handler
-)  # So that workers and servers are stopped.
+# So that workers and servers are stopped.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 sys.exit(exit_code(lambda: run(*sys.argv[1:])))
