@@ -2,9 +2,6 @@
 
 import hashlib
 import multiprocessing
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -12,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
+from process_cost import cost
 
 BASELINE = "import numpy, pyarrow.compute, pyarrow.parquet; pyarrow.array([0])"
 
@@ -39,15 +37,6 @@ def write_results(episodes: int, folder: Path) -> None:
     pyarrow.parquet.write_table(pa.table(table), folder / "episodes.parquet")
 
 
-def cost(*arguments: str) -> tuple[float, float]:
-    """CPU seconds and peak megabytes of one Python process."""
-    process = subprocess.Popen([sys.executable, *arguments], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        raise SystemExit(f"{' '.join(arguments)} gave no answer")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-
-
 def main() -> None:
     imports, _ = cost("-c", BASELINE)
     print(f"importing NumPy and Arrow: {imports:.2f} s")
@@ -62,7 +51,8 @@ def main() -> None:
                 ("compare", "table.csv", "--baseline", "current"),
                 ("curves", "episodes.parquet"),
             ):
-                seconds, megabytes = cost("-m", "jostle", command, f"{folder}/{file}", *rest)
+                arguments = ["-m", "jostle", command, f"{folder}/{file}", *rest]
+                seconds, megabytes = cost(*arguments, exits=(0, 1))  # 1 is a regression.
                 print(
                     f"{episodes:9,} {command:7} {file:16} {seconds:5.1f} s "
                     f"({seconds / imports:4.1f} × the imports) {megabytes:5.0f} MB",

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmark_compare_speed import cost
+from process_cost import cost
 
 BASELINE = "import numpy, pyarrow.compute, matplotlib.figure; pyarrow.array([0])"
 EPISODES_PER_SEED = 2_500

@@ -4,12 +4,11 @@ The baseline is a process that imports the same libraries and parses the same fi
 """
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
+
+from process_cost import cost
 
 from jostle.analysis.sensitivity.synthetic import PROBLEMS
 
@@ -19,15 +18,6 @@ import json, sys, matplotlib.figure, scipy.linalg, scipy.special
 for line in open(sys.argv[1]):
     json.loads(line)
 """
-
-
-def cost(*arguments: object) -> tuple[float, float]:
-    """The seconds of CPU and the peak MB of a Python process."""
-    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{arguments} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def main() -> int:
