@@ -29,11 +29,11 @@ class Argument(ABC):
     def accepts(self, value: Any) -> bool: ...
 
     def convert(self, value: Any) -> Any:
-        """An accepted value in its one spelling, so that 1 and 1.0 act alike."""
+        """An accepted value in canonical form, so that 1 and 1.0 act alike."""
         return value
 
     def components(self, name: str, value: Any) -> dict[str, Any]:
-        """A value as the factors that `variations` records."""
+        """A drawn value split into the named factors that `variations` records."""
         return {name: value}
 
 

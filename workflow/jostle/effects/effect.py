@@ -1,4 +1,4 @@
-"""What every effect declares, and the two ways in which one can act."""
+"""The base classes of effects: world effects change the simulator, transforms change values."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -13,7 +13,7 @@ from jostle.scenes.scene import PICTURE_PREFIX, Part, Scene
 
 ACTION = "action"
 MISSING: Any = object()
-"""What a transform returns to take a field out of the observation."""
+"""The value that a transform returns to take a field out of the observation."""
 
 
 class Effect:
@@ -25,10 +25,11 @@ class Effect:
     level: ClassVar[str | None] = None
     """The argument that a curve groups by."""
     identity: ClassVar[dict[str, Any]] = {}
-    """Arguments at which the effect rightly changes nothing."""
+    """Argument values at which the effect is meant to change nothing, such as `factor: 1`."""
     needs: ClassVar[tuple[type[Part], ...]] = ()
+    """The parts that the scene must have."""
     target_kinds: ClassVar[tuple[str, ...]] = ()
-    """What `target` may name. Empty if the effect takes none."""
+    """The kinds of thing that `target` may name, such as "body". Empty if it takes no target."""
     target_required: ClassVar[bool] = True
 
     def __init__(
@@ -39,7 +40,7 @@ class Effect:
         self.args = args
         self.rng = rng
         self.drawn: dict[str, Any] = {}
-        """What the effect itself drew from `rng`, for `variations`."""
+        """Values that the effect itself drew from `rng`, by name, for `variations`."""
         self.prepare()
 
     def prepare(self) -> None:
@@ -54,7 +55,7 @@ class Effect:
 
     @classmethod
     def spell_target(cls, target: str) -> str:
-        """The one spelling of a target that has several."""
+        """The canonical name of a target that can be written in several ways."""
         return target
 
     @classmethod
@@ -66,17 +67,17 @@ class Effect:
     def check_target(
         cls, target: str, traits: dict[str, Any], args: dict[str, Any]
     ) -> Iterator[str]:
-        """Why the plan must be refused, given the traits of a target that exists."""
+        """Reasons to refuse the plan, given the traits of a target that exists."""
         yield from ()
 
     @classmethod
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
-        """Why the plan must be refused, given a scene that has the parts in `needs`."""
+        """Reasons to refuse the plan, given a scene that has the parts in `needs`."""
         yield from ()
 
 
 class WorldEffect(Effect, ABC):
-    """Changes the simulator once, and stays. It can end if it defines `undo`."""
+    """An effect that changes the simulator once. The change lasts until `undo`, if it has one."""
 
     @abstractmethod
     def measure(self) -> Any:
@@ -94,22 +95,24 @@ class WorldEffect(Effect, ABC):
 
 
 class Timing(Protocol):
+    """The steps on which a transform applies."""
+
     def may_apply(self, step: int) -> bool:
-        """Exact up to the current step. For a later one, True unless it is ruled out."""
+        """Whether the transform applies on a step. For a future step: whether it still could."""
 
 
 @dataclass(slots=True)
 class Moment:
-    """Where a transform is being applied."""
+    """The field and the step that a transform is being applied to."""
 
     field: str
     step: int
     rng: Callable[[], np.random.Generator]
-    """Gives this field's and this step's own stream, whichever other steps get computed."""
+    """Returns this field's and step's generator, independent of which other steps are computed."""
 
 
 class Transform(Effect, ABC):
-    """Changes a value on each step of its window."""
+    """An effect that changes an observation's field or the action on each step of its window."""
 
     @property
     def removes(self) -> bool:
@@ -118,7 +121,7 @@ class Transform(Effect, ABC):
 
     @property
     def keeps_history(self) -> bool:
-        """Whether to ask `wants` at all."""
+        """Whether the transform needs earlier values, so that `wants` and `keep` are called."""
         return type(self).wants is not Transform.wants
 
     @abstractmethod
@@ -138,7 +141,7 @@ class ObservationTransform(Transform, ABC):
 
 
 class PictureTransform(ObservationTransform, ABC):
-    """Acts on the cameras in `target`, or on all of them."""
+    """A transform of the pictures from the cameras in `target`, or from all cameras."""
 
     target_required = False
 

@@ -1,4 +1,4 @@
-"""Transforms that show an earlier value, of an observation and of an action alike."""
+"""Transforms that replace a field or an action with an earlier value of it."""
 
 from abc import ABC
 from collections import defaultdict
@@ -9,16 +9,18 @@ from jostle.effects.effect import Moment, Timing, Transform
 
 
 class Recall(Transform, ABC):
+    """A transform that keeps earlier values, by field and step."""
+
     def prepare(self) -> None:
         self.kept: dict[str, dict[int, Any]] = defaultdict(dict)
 
     def before_start(self, first: Any) -> Any:
-        """What stands in for the steps before step 0, given step 0's value."""
+        """The value that stands in for the steps before step 0, given step 0's value."""
         return first
 
 
 class Hold(Recall):
-    """Repeats the last value that got through."""
+    """A transform that repeats the last value from a step on which it didn't apply."""
 
     def wants(self, step: int, timing: Timing) -> bool:
         if timing.may_apply(step):
@@ -36,7 +38,7 @@ class Hold(Recall):
 
 
 class Delay(Recall):
-    """Gives the value of `steps` steps ago."""
+    """A transform that gives the value from `steps` steps ago."""
 
     arguments = {"steps": Number("by how many steps", minimum=0, whole=True)}
     level = "steps"

@@ -1,4 +1,4 @@
-"""An effect in words, from what it declares: for `jostle effects` and the docs."""
+"""An effect's description, built from its declarations, for `jostle effects` and the docs."""
 
 import json
 from typing import NamedTuple

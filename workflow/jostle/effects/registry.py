@@ -12,7 +12,7 @@ from jostle.loading import load
 
 @functools.cache
 def bundled_modules() -> dict[str, str]:
-    """Type → module. A folder's shared code is in modules whose names start with `_`."""
+    """Each bundled effect's module, by type. Modules starting with `_` hold shared code."""
     return {
         path.stem: f"{__package__}.{path.parent.name}.{path.stem}"
         for path in sorted(Path(__file__).parent.glob("*/[a-z]*.py"))

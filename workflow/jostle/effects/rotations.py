@@ -1,4 +1,4 @@
-"""Turning cameras and objects."""
+"""Rotation matrices, for turning cameras and objects."""
 
 import numpy as np
 

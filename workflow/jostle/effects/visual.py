@@ -1,4 +1,4 @@
-"""What the effects that change a scene's look have in common."""
+"""The base class and the arguments of effects that change how a scene looks."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from jostle.scenes.optics import Cameras
 
 
 class VisualEffect(WorldEffect, ABC):
-    """Its receipt holds the values that it sets, and a digest of the picture."""
+    """An effect on the scene's look. Its receipt has the values set, and a picture's digest."""
 
     @abstractmethod
     def values(self) -> dict[str, Any]: ...
@@ -42,5 +42,5 @@ NO_TINT = [1.0, 1.0, 1.0]
 
 
 def tint_between(low: float, high: float) -> dict[str, Any]:
-    """The draw of a factor for each channel."""
+    """A default that draws each colour channel's factor between `low` and `high`."""
     return {"uniform": [[low] * 3, [high] * 3]}

@@ -1,4 +1,4 @@
-"""The robot's posture. Every getter reads the simulator, never a copy."""
+"""The part that reads and sets the robot's posture. Getters read the live simulator."""
 
 from abc import ABC, abstractmethod
 
@@ -6,7 +6,7 @@ from jostle.scenes.scene import Array, Offers, Part
 
 
 class Arms(Part, ABC):
-    """Offers "arm" names.
+    """The robot's arms and grippers, offered under the kind "arm".
 
     A setter acts without stepping, and shows in the very next observation. It moves the
     controller's target too, so that the robot stays there under `Scene.idle_action`.
@@ -17,18 +17,18 @@ class Arms(Part, ABC):
 
     @abstractmethod
     def angles(self, arm: str) -> Array:
-        """Of the arm's joints, in radians. The gripper's aren't among them."""
+        """The arm's joint angles in radians, without the gripper's joints."""
 
     @abstractmethod
     def limits(self, arm: str) -> Array:
-        """Shaped (joints, 2): the least and the greatest angle, infinite where there is none."""
+        """Each joint's lowest and highest angle, shaped (joints, 2). Infinite if unlimited."""
 
     @abstractmethod
     def set_angles(self, arm: str, angles: Array) -> None: ...
 
     @abstractmethod
     def opening(self, arm: str) -> float | None:
-        """Of the gripper, from 0 (shut) to 1 (wide open). None if the arm has no gripper."""
+        """The gripper's opening, from 0 (shut) to 1 (wide open). None without a gripper."""
 
     @abstractmethod
     def set_opening(self, arm: str, opening: float) -> None: ...

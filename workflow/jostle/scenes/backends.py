@@ -15,6 +15,8 @@ from jostle.scenes.wordings import Wordings
 
 @dataclass(frozen=True)
 class Backend:
+    """What planning knows about a backend without importing it."""
+
     scene: str
     """The Scene subclass, as `module:Class`."""
     revision: int = 0
@@ -22,20 +24,20 @@ class Backend:
     simulators: tuple[str, ...] = ()
     """Distributions that must be installed. Their versions are part of the identity."""
     engines: tuple[str, ...] = ()
-    """Distributions that it may run on. The versions of those installed count too."""
+    """Optional distributions. The versions of the installed ones are part of the identity."""
     default_options: dict[str, Any] = field(default_factory=dict)
     tasks: tuple[str, ...] = ()
     """A benchmark's tasks, for a scene that lists none."""
     suites: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    """The same, where the option `suite` chooses them. Each also goes by its index."""
+    """A benchmark's tasks by the option `suite`. A study may name a task by its index."""
     check_starts: Callable[[list[dict[str, Any]], int], None] | None = None
-    """Given a set's params and its number of seeds, refuses starts that the benchmark lacks."""
+    """A check that the benchmark has enough starts for a set's params and number of seeds."""
     keys: tuple[str, ...] | None = None
-    """Which of BACKEND_KEYS it reads; None for all."""
+    """The scene keys in BACKEND_KEYS that the backend reads. None means all of them."""
     source_files: Callable[[Path, dict[str, Any], str], list[Path]] | None = None
-    """Given the study's folder, the options and a task: a checkout's files that define it."""
+    """A function from the study's folder, the options and a task to the task's source files."""
     left_out_of_suites: tuple[str, ...] = ()
-    """Effects that can change nothing here, and that a suite's branch goes without."""
+    """Effects that do nothing on this backend, and so are left out of the robustness suite."""
     view: str = "agentview"
     """The camera that a replay looks through, in a scene that declares none."""
 

@@ -1,4 +1,4 @@
-"""What a probe found in a scene: all that a plan is checked against."""
+"""A scene's capabilities, as the probe records them. A plan is checked against these."""
 
 from dataclasses import dataclass, field
 

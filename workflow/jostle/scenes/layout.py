@@ -1,7 +1,7 @@
-"""What stands where on the table. Every getter reads the simulator, never a copy.
+"""The part that reads and sets where things stand on the table. Getters read the live simulator.
 
-All is in the world's frame, in metres, with z up. A box is an array shaped (2, 3): the lowest and
-the highest corner of something's bounds along the world's axes. A pose is a 4 × 4 matrix.
+Coordinates are in the world's frame, in metres, with z up. A box is an axis-aligned bounding box,
+shaped (2, 3): its lowest corner, then its highest. A pose is a 4 × 4 matrix.
 """
 
 from abc import ABC, abstractmethod
@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from jostle.scenes.scene import Array, Offers, Part
 
 PROP_DENSITY = 500.0
-"""In kg/m³."""
+"""The density of every prop, in kg/m³."""
 
 
 class Prop(NamedTuple):
@@ -19,17 +19,17 @@ class Prop(NamedTuple):
 
     shape: Literal["box", "cylinder", "sphere"]
     half_size: Array
-    """Along its own x, y and z. A cylinder stands upright: (radius, radius, half its height)."""
+    """Half-extents along the prop's own axes. A cylinder's: (radius, radius, half its height)."""
     color: Array
     """Red, green and blue, from 0 to 1."""
     position: Array
-    """Of its centre."""
+    """The position of the prop's centre."""
     yaw: float
-    """About the vertical, in radians."""
+    """The rotation about the vertical, in radians."""
 
 
 class Layout(Part, ABC):
-    """Offers "object" names: the task's loose objects."""
+    """The table and what is on it. The task's loose objects are offered as "object"."""
 
     @abstractmethod
     def table(self) -> Array:
@@ -45,7 +45,7 @@ class Layout(Part, ABC):
 
     @abstractmethod
     def pose(self, name: str) -> Array:
-        """Of an object or a prop."""
+        """The pose of an object or a prop."""
 
     @abstractmethod
     def set_pose(self, name: str, pose: Array) -> None:

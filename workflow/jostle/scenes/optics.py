@@ -1,4 +1,4 @@
-"""The parts that visual effects act on. Every getter reads the simulator, never a copy.
+"""The parts that visual effects act on. Getters read the live simulator.
 
 Vectors are in the world's frame, in metres, with z up. A change shows in the very next picture,
 and leaves the physics as it was. A scene that has no cameras offers none of these parts.
@@ -16,17 +16,17 @@ class Light(NamedTuple):
     color: Array
     """Red, green and blue, in the renderer's own scale, where 0 is off. It may exceed 1."""
     direction: Array | None
-    """The unit vector along which it shines. None if it can't be turned: a point light, say."""
+    """The unit vector along which the light shines. None if it can't turn, like a point light."""
     shadows: bool | None
-    """Whether it casts shadows. None if that can't be switched."""
+    """Whether the light casts shadows. None if they can't be switched."""
 
 
 class Lights(Part, ABC):
-    """Every light but the ambient one."""
+    """The scene's lights, except for the ambient one."""
 
     @abstractmethod
     def lights(self) -> dict[str, Light]:
-        """By name. A light keeps its name and its place in the order when it is set."""
+        """The lights by name. Setting a light changes neither its name nor the order."""
 
     @abstractmethod
     def set_light(self, name: str, light: Light) -> None: ...
@@ -40,7 +40,7 @@ class Lights(Part, ABC):
 
 
 class Cameras(Part, ABC):
-    """The settings' cameras.
+    """The cameras that the scene's `cameras` key lists.
 
     A pose is a 4 × 4 matrix. Its columns are the camera's forward, left and up directions, as in
     an upright picture, and its position.
@@ -48,14 +48,14 @@ class Cameras(Part, ABC):
 
     @abstractmethod
     def names(self) -> list[str]:
-        """The main camera, which overlooks the workspace, comes first."""
+        """The cameras' names. The main camera, which overlooks the workspace, comes first."""
 
     @abstractmethod
     def pose(self, camera: str) -> Array: ...
 
     @abstractmethod
     def set_pose(self, camera: str, pose: Array) -> None:
-        """A camera that rides on the robot keeps its new offset from the link from now on."""
+        """Move a camera. One that is mounted on the robot keeps its new offset from the link."""
 
     @abstractmethod
     def subject(self) -> Array:

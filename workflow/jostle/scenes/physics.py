@@ -1,4 +1,4 @@
-"""The parts that physical effects act on. Every getter reads the simulator, never a copy."""
+"""The parts that physical effects act on. Getters read the live simulator."""
 
 from abc import ABC, abstractmethod
 
@@ -6,7 +6,10 @@ from jostle.scenes.scene import Array, Part
 
 
 class Actuators(Part, ABC):
-    """Offers "actuator" names, with the traits `force_limit` and `control_limit` (booleans)."""
+    """The robot's actuators, offered under the kind "actuator".
+
+    The boolean traits `force_limit` and `control_limit` say which limits an actuator has.
+    """
 
     @abstractmethod
     def force_range(self, actuator: str) -> Array: ...
@@ -22,7 +25,7 @@ class Actuators(Part, ABC):
 
 
 class Bodies(Part, ABC):
-    """Offers "body" and "joint" names. Vectors are in the world's frame.
+    """Rigid bodies and joints, offered as "body" and "joint". Vectors are in the world's frame.
 
     A body's traits: `axes`, the orthonormal directions along which it can be put elsewhere, and
     the booleans `dynamic` (forces move it), `collides` and `damped`. A joint has only `damped`.

@@ -1,4 +1,4 @@
-"""What every scene does, whatever simulates it."""
+"""The Scene interface that every backend implements, and the types that it uses."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -31,10 +31,12 @@ class SceneSettings:
     seed_option: str | None = None
     actuator_limits: dict[str, float] = field(default_factory=dict)
     instructions: Any = None
-    """The content of the file that the scene names."""
+    """The parsed content of the scene's `instructions` file."""
 
 
 class Start(NamedTuple):
+    """Everything that determines an episode's initial state."""
+
     seed: int
     """The random seed, made from the task, the params and `number`."""
     number: int
@@ -43,21 +45,24 @@ class Start(NamedTuple):
 
 
 class Outcome(NamedTuple):
+    """The result of a step: whether the task is solved, and whether the simulator ended it."""
+
     success: bool
     ended: bool = False
 
 
 class Part:
-    """Something that effects act on. A simulator implements each kind of part once."""
+    """An aspect of a scene that effects act on, such as its actuators or its lights."""
 
     def offers(self) -> Offers:
+        """The targets that perturbations can name in this part, with their traits."""
         return {}
 
     def remember(self) -> None:
-        """Called after the reset, in an episode that will change the world."""
+        """Save what `restore` needs. Called after the reset, if the episode has a world effect."""
 
     def restore(self) -> None:
-        """Called after that episode: nothing that it changed may reach the next."""
+        """Undo everything that the episode's effects changed, so that the next starts clean."""
 
 
 SomePart = TypeVar("SomePart", bound=Part)
@@ -74,7 +79,7 @@ class Scene(ABC):
     """The params that `reset` reads, or None if the scene can't tell."""
     events: Sequence[str] = ()
     details: Mapping[str, str] = {}
-    """What the scene chose by itself, such as a fast path. It goes into plan.json."""
+    """Choices that the scene made by itself, such as a fast path, for plan.json."""
 
     def __init__(self, task: str, settings: SceneSettings) -> None:
         self.task = task
@@ -86,7 +91,7 @@ class Scene(ABC):
 
     @abstractmethod
     def observe(self) -> dict[str, Any]:
-        """Fresh copies of every field but the pictures. Looking must not change the episode."""
+        """Fresh copies of every field but the pictures. Observing must have no side effects."""
 
     @abstractmethod
     def step(self, action: Array) -> Outcome: ...
@@ -100,7 +105,7 @@ class Scene(ABC):
         raise JostleError(f"This backend can't render, so it has no camera '{camera}'.")
 
     def at_goal(self) -> bool:
-        """Whether the task is solved as things stand, where that can be told between steps."""
+        """Whether the task is solved right now. False if the scene can't tell between steps."""
         return False
 
     def idle_action(self) -> Array:

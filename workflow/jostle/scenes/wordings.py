@@ -1,4 +1,4 @@
-"""Other ways to word a task's instruction, and the file that holds them.
+"""Alternative wordings of a task's instruction, and the format of the file that holds them.
 
 The file, and what a backend bundles, maps each task to lists of sentences:
 
@@ -28,7 +28,7 @@ _SLOT = re.compile(r"(?<!\{)\{(\w+)\}")
 
 
 class Wordings(Part):
-    """Offers "wording" kinds. A backend that bundles wordings lists one in its `parts`.
+    """A task's sentence templates, offered under the kind "wording".
 
     `bundled` is this task's entry in the file's format. The content of a RoboTwin-Plus checkout's
     `description/task_instruction_plus/<task>.json` is one too. The scene's `instructions` replace
@@ -47,7 +47,7 @@ class Wordings(Part):
         self._slots = slots
 
     def templates(self, kind: str) -> list[str]:
-        """With this episode's slots filled in, but for `{instruction}`."""
+        """A kind's templates, with every slot but `{instruction}` filled for this episode."""
         slots = self._slots()
         return [
             _SLOT.sub(lambda slot: slots.get(slot[1], slot[0]), template)
@@ -70,7 +70,7 @@ def count_sentences(templates: list[str]) -> int:
 
 
 def nth_sentence(templates: list[str], index: int) -> str:
-    """Each index below `count_sentences` takes other alternatives."""
+    """The sentence at an index below `count_sentences`. Each index picks other alternatives."""
     for template in templates:
         if index < _count(template):
             pieces = _ALTERNATIVES.split(template)
@@ -97,7 +97,7 @@ def _count(template: str) -> int:
 
 
 def _by_task(content: Any) -> Mapping[str, Any]:
-    """One of RoboTwin-Plus's own files holds a single task, which it names."""
+    """A file's entries by task. A RoboTwin-Plus file holds one task, named in `task_name`."""
     name = content.get("task_name")
     return {name: content} if isinstance(name, str) else content
 

@@ -1,1 +1,1 @@
-"""Effects on what the robot is told to do."""
+"""Effects on the policy's actions."""

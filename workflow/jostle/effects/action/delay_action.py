@@ -6,7 +6,7 @@ from jostle.scenes.scene import Array
 
 
 class DelayAction(Delay, ActionTransform):
-    """Carries out the action of some steps ago. Until there is one, the robot stays as it is."""
+    """Delays each action by some steps. The robot holds still until the first one arrives."""
 
     def before_start(self, first: Any) -> Array:
         return self.scene.idle_action()

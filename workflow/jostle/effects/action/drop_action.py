@@ -6,7 +6,7 @@ from jostle.scenes.scene import Array
 
 
 class DropAction(Hold, ActionTransform):
-    """Loses the action, so the last one that got through is held."""
+    """Drops the policy's action, and repeats the last one that reached the robot."""
 
     def before_start(self, first: Any) -> Array:
         return self.scene.idle_action()

@@ -8,11 +8,11 @@ from jostle.scenes.optics import Cameras
 from jostle.scenes.scene import PICTURE_PREFIX, Array
 
 NEAREST_PIVOT = 0.1
-"""In metres, for a camera that looks away from the workspace."""
+"""The pivot's least distance in metres, for a camera that looks away from the workspace."""
 
 
 class CameraMove(VisualEffect, ABC):
-    """Moves the cameras in `target`, or the main one."""
+    """An effect that moves the cameras in `target`, or else the main camera."""
 
     needs = (Cameras,)
     target_kinds = ("camera",)
@@ -51,7 +51,7 @@ class CameraMove(VisualEffect, ABC):
         return nearer
 
     def draw_angles(self, names: tuple[str, ...], widest: float) -> None:
-        """Each angle that isn't given: ±`degrees`, or anything up to ±`widest`.
+        """Draw each angle that isn't given: ±`degrees` if that is set, else within ±`widest`.
 
         The signs don't depend on what is given, so a sweep turns one way at every level.
         """

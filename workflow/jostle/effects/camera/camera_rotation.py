@@ -7,7 +7,7 @@ ANGLES = ("yaw", "pitch", "roll")
 
 
 class CameraRotation(CameraMove):
-    """Turns a camera about its own axes, where it stands (C3)."""
+    """Turns a camera about its own axes, without moving it (C3)."""
 
     arguments = {
         "degrees": Number(

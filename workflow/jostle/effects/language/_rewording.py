@@ -13,7 +13,7 @@ GOLDEN_SECTION = 0.618
 
 
 class Rewording(ObservationTransform, ABC):
-    """Puts one of the task's sentences of some kind in the instruction's place."""
+    """A transform that replaces the instruction with one of the task's wordings of a `kind`."""
 
     arguments = {
         "index": Number(
@@ -26,7 +26,7 @@ class Rewording(ObservationTransform, ABC):
     target_required = False
     kind: ClassVar[str]
     fallback: ClassVar[list[str]] = []
-    """For a task without wordings of the kind."""
+    """Templates for a task that has no wordings of this kind."""
 
     def default_targets(self) -> list[str]:
         return [INSTRUCTION]

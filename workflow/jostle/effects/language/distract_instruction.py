@@ -18,7 +18,7 @@ AFTERTHOUGHT = (
 
 
 class DistractInstruction(Rewording):
-    """Wraps the instruction in irrelevant talk (R1)."""
+    """Surrounds the instruction with irrelevant small talk (R1)."""
 
     kind = "distract"
     fallback = [f"{SMALL_TALK} {TURN} {REQUEST}: {{instruction}}. {AFTERTHOUGHT}"]

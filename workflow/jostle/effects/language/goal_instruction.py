@@ -2,6 +2,6 @@ from jostle.effects.language._rewording import Rewording
 
 
 class GoalInstruction(Rewording):
-    """Describes the outcome in place of giving an order (R3)."""
+    """Replaces the instruction with a description of the desired outcome (R3)."""
 
     kind = "goal"

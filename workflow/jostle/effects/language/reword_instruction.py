@@ -2,6 +2,6 @@ from jostle.effects.language._rewording import Rewording
 
 
 class RewordInstruction(Rewording):
-    """Names the objects by what they are for, and the verbs by synonyms (R2)."""
+    """Rewords the instruction: objects are named by their purpose, and verbs by synonyms (R2)."""
 
     kind = "reword"

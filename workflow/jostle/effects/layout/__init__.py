@@ -1,1 +1,1 @@
-"""What stands where: O1 and O2 of the robustness suite."""
+"""The layout of the table: O1 and O2 of the robustness suite."""

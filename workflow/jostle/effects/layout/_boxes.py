@@ -1,3 +1,5 @@
+"""Tests on axis-aligned bounding boxes."""
+
 from collections.abc import Sequence
 
 import numpy as np
@@ -6,7 +8,7 @@ from numpy.typing import NDArray
 from jostle.scenes.scene import Array
 
 TOUCH = 0.001
-"""In metres. Things that rest on each other sink in by less."""
+"""The overlap, in metres, that still counts as touching. Resting objects sink in by less."""
 
 
 def overlaps(box: Array, others: Sequence[Array], margin: float = -TOUCH) -> NDArray[np.bool_]:

@@ -11,9 +11,9 @@ from jostle.scenes.scene import Array
 
 MOST_PROPS = 30
 ROOM_TO_GRASP = 0.07
-"""In metres, around each of the task's objects."""
+"""The space kept free around each of the task's objects, in metres."""
 GAP = 0.01
-"""In metres, from everything else."""
+"""A prop's least distance from anything else, in metres."""
 PLACES_TRIED = 2000
 
 # No cubes, which an instruction about "the red block" could be taken to mean.

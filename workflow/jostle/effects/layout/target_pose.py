@@ -50,7 +50,7 @@ class TargetPose(WorldEffect):
                 self._move(pile)
 
     def _piles(self) -> list[list[str]]:
-        """Objects whose boxes meet move as one: a lid stays on its pot."""
+        """Groups of objects whose boxes touch. Each moves as one, so a lid stays on its pot."""
         piles: list[list[str]] = []
         for name in self.layout.objects():
             box = self.layout.bounds(name)

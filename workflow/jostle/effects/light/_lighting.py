@@ -6,12 +6,14 @@ from jostle.scenes.optics import Cameras, Light, Lights
 
 
 class Lighting(VisualEffect, ABC):
+    """An effect that sets one property of every light."""
+
     needs = (Cameras, Lights)
     quantity: ClassVar[str]
     """The field of Light that the effect sets."""
 
     def lights(self) -> dict[str, Light]:
-        """The lights that have the quantity."""
+        """The lights on which `quantity` can be set, by name."""
         lights = self.scene.part(Lights).lights().items()
         return {name: light for name, light in lights if getattr(light, self.quantity) is not None}
 

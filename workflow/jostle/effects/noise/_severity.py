@@ -5,7 +5,7 @@ from jostle.effects.effect import PictureTransform
 
 
 class Graded(PictureTransform, ABC):
-    """Noise with several quantities, which one severity moves together."""
+    """Picture noise with several parameters, all set by one `severity` from 0 to 1."""
 
     arguments = {
         "severity": Number(

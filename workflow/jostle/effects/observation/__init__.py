@@ -1,1 +1,1 @@
-"""Effects on what the policy is shown."""
+"""Effects on the policy's observations."""

@@ -8,7 +8,7 @@ from jostle.effects.effect import Moment, ObservationTransform
 
 
 class Additive(ObservationTransform, ABC):
-    """Adds to a numeric field and keeps its type: whole numbers are rounded and clipped."""
+    """A transform that adds to a numeric field. Integer fields are rounded and clipped."""
 
     @abstractmethod
     def addend(self, shape: tuple[int, ...], moment: Moment) -> Any: ...

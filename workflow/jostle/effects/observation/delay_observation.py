@@ -3,4 +3,4 @@ from jostle.effects.history import Delay
 
 
 class DelayObservation(Delay, ObservationTransform):
-    """Shows a field as it was some steps ago. Until there is such a step, as it was at step 0."""
+    """Shows a field as it was some steps ago. The first steps show its value from step 0."""

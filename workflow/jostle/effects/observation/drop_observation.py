@@ -8,7 +8,7 @@ from jostle.effects.history import Hold
 
 
 class DropObservation(Hold, ObservationTransform):
-    """Blanks a field, takes it out, or repeats the last value that got through."""
+    """Replaces a field with zeros, removes it, or repeats the last value that the policy got."""
 
     arguments = {
         "fill": Text("what the policy gets", choices=("zeros", "missing", "last"), default="zeros")

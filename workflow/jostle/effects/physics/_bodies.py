@@ -1,3 +1,5 @@
+"""Base classes of the effects that move or push a body."""
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any

@@ -1,3 +1,5 @@
+"""The base class of the effects that multiply a physical quantity."""
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, ClassVar
@@ -7,15 +9,15 @@ from jostle.effects.effect import WorldEffect
 
 
 class Scaling(WorldEffect, ABC):
-    """Multiplies a current value, so that overlapping windows compose in any order."""
+    """An effect that multiplies a current value, so overlapping windows compose in any order."""
 
     arguments = {"factor": Number("multiplies the current value", minimum=0)}
     level = "factor"
     identity = {"factor": 1}
     trait: ClassVar[str]
-    """What a target must have for scaling to change anything."""
+    """The trait that a target must have for scaling to change anything."""
     lack: ClassVar[str]
-    """The refusal for a target without it, after the target's name."""
+    """The refusal for a target without the trait. It follows the target's name."""
 
     @abstractmethod
     def read(self, target: str) -> Any: ...

@@ -8,7 +8,7 @@ from jostle.scenes.scene import Array
 
 
 class ApplyForce(Forcing):
-    """Assigns a wrench to a body. It keeps acting until another one replaces it."""
+    """Applies a constant force and torque to a body, until another apply_force replaces them."""
 
     arguments = {
         "wrench": Vector(

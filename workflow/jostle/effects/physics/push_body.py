@@ -10,7 +10,7 @@ from jostle.scenes.scene import Array
 
 
 class PushBody(Forcing):
-    """Gives a body one impulse. The receipt holds its momentum."""
+    """Gives a body a single impulse. The receipt shows the body's momentum before and after."""
 
     arguments = {
         "impulse": Number("the change of momentum, in N·s", minimum=0),

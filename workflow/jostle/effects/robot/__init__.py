@@ -1,1 +1,1 @@
-"""The posture in which the robot starts."""
+"""Effects on the robot's starting posture."""

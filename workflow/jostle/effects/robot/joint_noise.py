@@ -13,7 +13,7 @@ ATTEMPTS = 200
 
 
 class JointNoise(WorldEffect):
-    """Offsets the joints of every arm, and at times leaves the grippers nearly shut or open."""
+    """Adds a random offset to each arm joint, and sometimes nearly shuts or opens the grippers."""
 
     arguments = {
         "std": Number("of each joint's offset, in radians", minimum=0, default=0.1),

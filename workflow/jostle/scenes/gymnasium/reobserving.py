@@ -12,14 +12,14 @@ Fields = dict[str, Any]
 
 
 def wrappers(env: Any) -> Iterator[Any]:
-    """From the outermost inwards."""
+    """The environment's wrappers, from the outermost inwards."""
     while isinstance(env, gymnasium.Wrapper):
         yield env
         env = env.env
 
 
 def recompute(env: Any) -> Fields:
-    """By the convention of MuJoCo environments: `_get_obs`, and then each ObservationWrapper."""
+    """The current observation, from `_get_obs` (MuJoCo's convention) and ObservationWrappers."""
     observation = env.unwrapped._get_obs()
     for wrapper in reversed(list(wrappers(env))):
         if isinstance(wrapper, gymnasium.ObservationWrapper):
@@ -28,7 +28,7 @@ def recompute(env: Any) -> Fields:
 
 
 def patched(fields: Fields, before: Fields, after: Fields) -> Fields:
-    """Take over only what an edit changed, so that the last step's frame, say, stays as it was."""
+    """`fields`, updated only where an edit changed them, so that stacked history is kept."""
     return {
         name: np.where(before[name] == after[name], value, after[name]).astype(value.dtype)
         if isinstance(value, np.ndarray)
@@ -45,7 +45,7 @@ def can_recompute(env: Any, seed: int, params: Any, action: Any) -> bool:
             return False
         env.reset(seed=seed, options=params)
         second = _numbers(as_fields(env.step(action)[0]))
-        # Some of it may be history. But none of it agrees behind a delay or a running mean.
+        # One match is enough, since some values may be history. A delay or a running mean has none.
         moved = second != first
         return bool(np.isclose(_numbers(recompute(env)), second, rtol=1e-6, atol=0)[moved].any())
     except (AttributeError, TypeError, ValueError):

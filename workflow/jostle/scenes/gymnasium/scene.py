@@ -183,7 +183,7 @@ class GymnasiumScene(Scene):
 
     @functools.cached_property
     def _can_recompute(self) -> bool:
-        """Tried on a spare environment, since an episode may be running in ours."""
+        """Whether `recompute` works here. Tried on a spare environment, as ours may be in use."""
         global_state = np.random.get_state()
         space = self.env.action_space
         action = self._cast(self.idle_action() + 0.5 * (space.dtype.kind == "f"))
@@ -205,7 +205,7 @@ class GymnasiumScene(Scene):
 
 
 def _pinned(env: Any) -> Any:
-    """What it was made from, since a policy's `path` may come to shadow its module."""
+    """The environment's spec with its class loaded, so a policy's `path` can't shadow it."""
     spec: Any = gymnasium.spec(env.unwrapped.spec.id)
     if isinstance(spec.entry_point, str):
         return replace(spec, entry_point=load_env_creator(spec.entry_point))

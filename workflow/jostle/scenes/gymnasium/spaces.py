@@ -1,4 +1,4 @@
-"""Between Gymnasium's spaces, and Jostle's fields and actions."""
+"""Conversions between Gymnasium's spaces and Jostle's fields and actions."""
 
 import operator
 from collections.abc import Callable, Mapping

@@ -25,7 +25,7 @@ GET_ASSETS = (
 
 
 def import_libero() -> Path:
-    """Returns the package's folder. LIBERO asks nothing, writes nothing and downloads nothing."""
+    """Import LIBERO without its prompts, writes and downloads. Returns the package's folder."""
     # It reads its config file only for paths, and on import needs no more than that one exists.
     given = os.environ.get("LIBERO_CONFIG_PATH")
     with tempfile.TemporaryDirectory() as scratch:
@@ -40,7 +40,7 @@ def import_libero() -> Path:
 
 
 def _assets(package: Path) -> Path:
-    """Where LIBERO itself would look, in its order."""
+    """The folder of LIBERO's assets, searched for in the order that LIBERO uses."""
     folder = package / "assets"
     if not folder.exists():
         folder = Path(DOWNLOADED_ASSETS).expanduser()
@@ -50,7 +50,7 @@ def _assets(package: Path) -> Path:
 
 
 def read_starts(path: Path) -> Array:
-    """A row for each start. The file is torch's: a zip that holds a pickled NumPy array."""
+    """A task's start states, one per row, from torch's zip of a pickled NumPy array."""
     with zipfile.ZipFile(path) as archive, archive.open("archive/data.pkl") as file:
         array = _InertUnpickler(file).load()
     match getattr(array, "state", None):
@@ -60,7 +60,7 @@ def read_starts(path: Path) -> Array:
 
 
 class _Inert:
-    """Stands in for whatever a pickle names, and only keeps what it is given."""
+    """A stand-in for any class that a pickle names. It only stores its arguments and state."""
 
     def __init__(self, *arguments: Any) -> None:
         self.arguments = arguments
@@ -70,7 +70,7 @@ class _Inert:
 
 
 class _InertUnpickler(pickle.Unpickler):
-    """Imports nothing, so the file can run no code."""
+    """An unpickler that imports nothing, so that the file can run no code."""
 
     def find_class(self, module: str, name: str) -> Any:
         return _Inert

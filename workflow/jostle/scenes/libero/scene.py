@@ -12,7 +12,7 @@ from jostle.scenes.scene import Array, Outcome, SceneSettings, Start
 
 OPTIONS = ("suite", "fast_rendering")
 IDLE_STEPS = 10
-"""The objects start a little above the table, and must land."""
+"""Steps taken during the reset, while the objects fall onto the table."""
 OPEN_HAND = np.array([0, 0, 0, 0, 0, 0, -1.0])
 
 
@@ -47,7 +47,7 @@ class LiberoScene(RobosuiteScene):
         return self._wrapper.env
 
     def reset(self, start: Start) -> None:
-        """A start state leaves out where fixtures stand, so the reset draws that from the seed."""
+        """Load a pinned start state. It omits the fixtures' places, which come from the seed."""
         from robosuite.utils.errors import RandomizationError
 
         while True:

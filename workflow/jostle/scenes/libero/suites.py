@@ -1,4 +1,4 @@
-"""What a plan knows of LIBERO without importing it. tasks.json has its tasks, in its own order."""
+"""LIBERO's suites, for planning without importing it. tasks.json lists tasks in LIBERO's order."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -35,5 +35,5 @@ def check_starts(scenarios: Iterable[Mapping[str, Any]], seeds: int) -> None:
 
 
 def instruction(task: str) -> str:
-    """As LIBERO words it: the task's name, less a prefix such as KITCHEN_SCENE3."""
+    """LIBERO's instruction for a task: its name, without a prefix such as KITCHEN_SCENE3."""
     return " ".join(word for word in task.split("_") if not word[0].isupper())

@@ -37,7 +37,7 @@ def free_pose(model: Any, data: Any, body: int) -> Array | None:
 
 
 class MujocoBodies(Bodies):
-    """`pinned_by` gives the scene's reason, if it has one, why no body can be moved."""
+    """MuJoCo's bodies and joints. `pinned_by` returns why no body can be moved, or None."""
 
     def __init__(
         self, simulation: Simulation, pinned_by: Callable[[], str | None] = lambda: None
@@ -142,7 +142,7 @@ class MujocoBodies(Bodies):
         return traits
 
     def _freedom(self, body: int) -> tuple[Array, list[int], Array]:
-        """The array and the entries that place a body, and the direction that each moves it in."""
+        """How to translate a body: the array to edit, the indices in it, and each one's axis."""
         model, data = self.model, self.simulation.data
         if model.body_mocapid[body] >= 0:
             return data.mocap_pos[model.body_mocapid[body]], [0, 1, 2], np.eye(3)
@@ -168,7 +168,10 @@ class MujocoBodies(Bodies):
         return np.flatnonzero(collides & (model.geom_bodyid == body))
 
     def _dofs(self, name: str) -> Any:
-        """A name that a body and a joint share means the joint, but a bare index means the body."""
+        """A mask of a joint's or a body's degrees of freedom.
+
+        A name that both have means the joint, but a bare index means the body.
+        """
         joint = mujoco.mj_name2id(self.model, mujoco.mjtObj.mjOBJ_JOINT, name)
         if joint < 0 and name in self.simulation.names("body"):
             return self.model.dof_bodyid == self._index(name)

@@ -30,7 +30,10 @@ class ContactFriction:
         self._scaled = False
 
     def during(self, simulate: Callable[..., Result], *args: Any) -> Result:
-        """MuJoCo has one control callback per process, so it is ours for this call only."""
+        """Call `simulate` with the contacts scaled.
+
+        MuJoCo has one control callback per process, so ours is installed for this call only.
+        """
         if not self._scaled:
             return simulate(*args)
         theirs = mujoco.get_mjcb_control()

@@ -30,14 +30,14 @@ def default_to_egl() -> None:
 
 
 def choose_device(gpus: list[int], slot: int, visible: str | None) -> int | None:
-    """The EGL device of a worker: the GPUs take turns. `visible` is CUDA_VISIBLE_DEVICES."""
+    """The EGL device for a worker's slot, round robin. `visible` is CUDA_VISIBLE_DEVICES."""
     listed = [int(entry) for entry in (visible or "").split(",") if entry.strip().isdigit()]
     allowed = [gpus[index] for index in listed if index < len(gpus)] or gpus
     return allowed[slot % len(allowed)] if allowed else None
 
 
 def _hardware_devices(egl: Any) -> list[int]:
-    """Mesa lists its software renderer as one more device."""
+    """The indices of EGL's GPUs, without Mesa's software renderer, which it lists too."""
     query = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p, ctypes.c_int)(
         egl.eglGetProcAddress("eglQueryDeviceStringEXT")
     )
@@ -89,7 +89,7 @@ class Context:
 
     @contextmanager
     def _keeping_current(self) -> Iterator[None]:
-        """An environment that renders for itself counts on its own context staying current."""
+        """Restore the current GL context afterwards, for an environment that renders for itself."""
         egl = self._egl
         theirs = egl.eglGetCurrentContext() if egl else None
         display = egl.eglGetCurrentDisplay() if egl and theirs else None

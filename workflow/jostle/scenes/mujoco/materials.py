@@ -24,7 +24,7 @@ GEOM = int(mujoco.mjtObj.mjOBJ_GEOM)
 
 
 def role_of(model: Any, geom: int) -> str:
-    """Told by the words in the geom's name or, if it has none, in its body's."""
+    """A geom's role in ROLES, guessed from its name or, if it has none, from its body's."""
     name = model.geom(geom).name or model.body(model.geom_bodyid[geom]).name
     words = set(re.findall("[a-z]+", name.lower()))
     if model.body_weldid[model.geom_bodyid[geom]] or "leg" in words:
@@ -38,7 +38,7 @@ def role_of(model: Any, geom: int) -> str:
 
 
 class MujocoMaterials(Materials):
-    """A surface is the visible geoms that share a role and a material, or one that has none."""
+    """MuJoCo's surfaces. Each is the visible geoms of one role and material, or a bare geom."""
 
     def __init__(self, renderer: Renderer, camera: str) -> None:
         self._renderer, self._camera = renderer, camera
@@ -89,7 +89,10 @@ class MujocoMaterials(Materials):
             self._paint(texture, scaled[self._pixels(texture), np.arange(3)])
 
     def set_texture(self, surface: str, texture: Picture) -> None:
-        """A model has no room for one more texture: a surface without its own gets the mean."""
+        """Repaint the surface's own texture. Without one, it gets the picture's mean colour.
+
+        A compiled model has no room for another texture.
+        """
         own = self._own_texture(surface)
         for staged in self._staged(surface):
             color = texture.mean(axis=(0, 1)) / 255 if own is None else np.ones(3)
@@ -136,7 +139,7 @@ class MujocoMaterials(Materials):
             self._changes[staged.objid]["rgba"] = [*color, staged.rgba[3]]
 
     def _texture(self, surface: str) -> int:
-        """Or −1 if it shows none."""
+        """The id of the surface's colour texture, or −1 if it shows none."""
         model, geom = self._renderer.simulation.model, self._geoms()[surface][0]
         material = self._changes.get(geom, {}).get("matid", model.geom_matid[geom])
         return int(model.mat_texid[material, COLOR_TEXTURE]) if material >= 0 else -1
@@ -147,7 +150,7 @@ class MujocoMaterials(Materials):
         return texture if texture >= 0 and users == 1 else None
 
     def _pixels(self, texture: int) -> Picture:
-        """A view."""
+        """A writable view of a texture's RGB pixels."""
         model = self._renderer.simulation.model
         shape = model.tex_height[texture], model.tex_width[texture], model.tex_nchannel[texture]
         data = model.tex_data[model.tex_adr[texture] :][: np.prod(shape)]

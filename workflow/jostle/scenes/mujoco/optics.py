@@ -19,7 +19,7 @@ LEAST_LIGHT_DISTANCE = 1.5
 
 
 def visual_parts(renderer: Renderer, names: list[str]) -> list[Part]:
-    """The parts of a scene with these cameras."""
+    """The cameras, lights and materials of a scene. A scene without cameras has none."""
     if not names:
         return []
     cameras = MujocoCameras(renderer, names)
@@ -48,7 +48,7 @@ class MujocoCameras(Cameras):
             self._offsets[camera] = self._offsets.get(camera, np.eye(4)) @ np.linalg.inv(now) @ pose
 
     def subject(self) -> Array:
-        """The table, or else the centre of mass of everything."""
+        """The centre of the table's top or, without a table, the whole model's centre of mass."""
         model, data = self._renderer.simulation.model, self._renderer.simulation.data
         tops = [geom for geom in range(model.ngeom) if role_of(model, geom) == "table"]
         return np.array(data.geom_xpos[tops].mean(axis=0) if tops else data.subtree_com[0])
@@ -73,7 +73,7 @@ def _pose(staged: Any) -> Array:
 
 
 class MujocoLights(Lights):
-    """A light's colour is its diffuse one. The headlight can be tinted, and no more."""
+    """MuJoCo's lights, with the diffuse colour as their colour. The headlight can't be turned."""
 
     def __init__(self, renderer: Renderer, cameras: MujocoCameras) -> None:
         self._renderer, self._cameras = renderer, cameras

@@ -22,7 +22,7 @@ VISIBLE_GROUP = 1
 
 
 def with_props(xml: str, props: Sequence[Prop], model: Any, data: Any) -> tuple[Any, Any]:
-    """A new model and data: those compiled from `xml`, as they stand now, plus the props."""
+    """A copy of the model and data, in their current state, with the props added to `xml`."""
     root = ElementTree.fromstring(xml)
     world = ElementTree.SubElement(root, "worldbody")
     world.extend(_body(f"{PROP_PREFIX}{index}", prop) for index, prop in enumerate(props))

@@ -16,7 +16,7 @@ MOST_GEOMS = 10_000
 
 
 class Renderer:
-    """Opens OpenGL for the first picture, and again for the first of a rebuilt model.
+    """An offscreen renderer. It opens OpenGL on first use, and again after a model is rebuilt.
 
     `free_camera` holds MjvCamera's settings for the camera `free`, in a scene that offers it.
     `fast` leaves out multisampling, reflections and shadows, which changes pixels.
@@ -33,7 +33,7 @@ class Renderer:
         self.simulation = simulation
         self.options = mujoco.MjvOption()
         self.retouches: list[Callable[[Any, str], None]] = []
-        """Each may edit the MjvScene that has been staged for a camera."""
+        """Hooks that edit the MjvScene staged for a camera, before it is drawn."""
         self._staged: tuple[Any, Any] = None, None
         self._sizes = {name: (size["width"], size["height"]) for name, size in cameras.items()}
         self._fast = fast
@@ -81,7 +81,7 @@ class Renderer:
         return staged
 
     def upload_texture(self, texture: int) -> None:
-        """Called after a texture's pixels were edited in the model."""
+        """Send a texture to OpenGL again, after its pixels were edited in the model."""
         if self._gl is not None and self._model is self.simulation.model:
             with self._gl.current():
                 mujoco.mjr_uploadTexture(self._model, self._context, texture)
@@ -114,7 +114,7 @@ class Renderer:
         return self._gl
 
     def _make_context(self, model: Any) -> Any:
-        """The buffer's size and sampling are read from the model, which is left as it was."""
+        """A render context. MuJoCo reads its size from the model, so that is edited briefly."""
         buffer, quality = model.vis.global_, model.vis.quality
         declared = buffer.offwidth, buffer.offheight, quality.offsamples
         buffer.offwidth, buffer.offheight = map(max, zip(*self._sizes.values(), strict=True))

@@ -1,4 +1,4 @@
-"""The MuJoCo model and data of a scene, as its parts share them."""
+"""The MuJoCo model and data of a scene, shared by all of its parts."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from jostle.scenes.scene import Array
 
 Result = TypeVar("Result")
 
-# After each of these MuJoCo carries on, from its initial state or with something left out.
+# Warnings after which MuJoCo silently resets the state, or drops contacts or constraints.
 FAULTS = {
     mujoco.mjtWarning.mjWARN_BADQPOS: "a position became huge or NaN",
     mujoco.mjtWarning.mjWARN_BADQVEL: "a velocity became huge or NaN",
@@ -30,7 +30,7 @@ mujoco.set_mju_user_warning(logging.getLogger("mujoco").warning)
 
 
 class Simulation:
-    """Outlives a rebuilt model: a part keeps this, and reads `model` and `data` afresh.
+    """A scene's current MuJoCo model and data. Parts hold this, since a reset may replace both.
 
     `reobserving` wraps each edit of the state, so that the scene can bring its observation up
     to date.
@@ -48,7 +48,7 @@ class Simulation:
         self._reobserving = reobserving
 
     def attach(self, model: Any, data: Any) -> None:
-        """Called once the scene is built, and after each reset."""
+        """Adopt the environment's model and data, after the scene is built and after each reset."""
         if model is not self.model or data is not self.data:
             self.model, self.data = model, data
             self.friction = ContactFriction(model, data)
@@ -67,7 +67,7 @@ class Simulation:
         self._warnings[:] = 0
 
     def names(self, kind: str) -> dict[str, int]:
-        """Name → index, for a kind in COUNTS. What has no name goes by its index."""
+        """Indices by name, for a kind in COUNTS. An unnamed element's name is its index."""
         if kind not in self._names:
             count, element = getattr(self.model, COUNTS[kind]), getattr(self.model, kind)
             self._names[kind] = {element(i).name or str(i): i for i in range(count)}
@@ -80,7 +80,7 @@ class Simulation:
         return names[name]
 
     def advance(self, step: Callable[[Any], Result], action: Any) -> Result:
-        """Take one of the environment's steps."""
+        """Run the environment's `step` under scaled friction, and raise if it became unstable."""
         result = self.friction.during(step, action)
         if self._warnings.tobytes() != self._no_warnings:
             for warning, cause in FAULTS.items():
@@ -92,9 +92,10 @@ class Simulation:
         return result
 
     def scratch(self) -> Any:
-        """Data to measure on, with the positions of bodies up to date.
+        """A spare MjData for measurements, with up-to-date body positions.
 
-        The live data's lag one substep behind `qpos`, and policies are trained on that lag.
+        The live data's positions lag one substep behind `qpos`. Policies are trained on that lag,
+        so a measurement must not refresh them.
         """
         if self._scratch is None:
             self._scratch = mujoco.MjData(self.model)
@@ -106,7 +107,7 @@ class Simulation:
 
     @contextmanager
     def editing(self) -> Iterator[None]:
-        """Wraps an edit of positions or velocities, which the next observation must show."""
+        """A context for editing positions or velocities, so that the next observation shows it."""
         with self._reobserving():
             yield
             warm_start = self.data.qacc_warmstart.copy()

@@ -7,7 +7,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
-# Assets run to many megabytes. Whatever edits one puts it back itself.
+# Assets are left out, since they take many megabytes. Code that edits one must restore it.
 ASSETS = ("mesh_", "tex_", "bvh_", "oct_", "hfield_", "skin_", "name", "paths", "text_", "plugin")
 
 
@@ -23,7 +23,7 @@ MODEL, OPTIONS, STATISTICS = map(_properties, (mujoco.MjModel, mujoco.MjOption, 
 
 
 def editable_arrays(model: Any) -> dict[str, Any]:
-    """Views, by name. Finding them takes longer than copying them."""
+    """Views of a model's writable arrays, by name. Keep them: finding them is the slow part."""
     arrays = {name: getattr(model, name) for name in MODEL}
     return {
         name: array

@@ -11,13 +11,13 @@ from jostle.scenes.mujoco.simulation import Simulation
 from jostle.scenes.scene import Array
 
 TOUCH = 1e-4
-"""In metres: a contact that is no deeper is no collision."""
+"""The depth, in metres, up to which a contact doesn't count as a collision."""
 
 
 class Fingers(NamedTuple):
     gripper: Any
     coordinates: Any
-    """Their places in `qpos`."""
+    """The finger joints' indices in `qpos`."""
     shut: Array
     wide: Array
     opens: Array
@@ -81,7 +81,7 @@ class RobosuiteArms(Arms):
         return arms
 
     def _fingers(self, arm: str) -> Fingers | None:
-        """None unless each joint has its own servo: a linkage can't be posed without stepping."""
+        """The arm's fingers, or None for a linkage, which can't be posed without stepping."""
         model, gripper = self._simulation.model, self._arms()[arm][1]
         actuators = [model.actuator(name).id for name in gripper.actuators]
         joints = model.actuator_trnid[actuators, 0]

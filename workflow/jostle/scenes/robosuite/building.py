@@ -1,4 +1,4 @@
-"""From a scene's `options` to a robosuite environment."""
+"""Building a robosuite environment from a scene's `options`."""
 
 import copy
 import importlib
@@ -44,7 +44,7 @@ SET_ELSEWHERE = {
 
 
 class StableGenerator(np.random.Generator):
-    """Tasks choose their object from a set of names, whose order differs between processes."""
+    """A generator that sorts names first. Tasks choose from a set, whose order is arbitrary."""
 
     def choice(self, a: Any, *args: Any, **kwargs: Any) -> Any:
         names = isinstance(a, list) and all(isinstance(item, str) for item in a)
@@ -59,7 +59,7 @@ def switch(scene_options: dict[str, Any], name: str) -> bool:
 
 
 def make_environment(task: str, scene_options: dict[str, Any]) -> Any:
-    """Whatever a task draws as its model is built, such as a cube's size, is drawn from seed 0."""
+    """A headless environment. Draws made while it is built, like a cube's size, use seed 0."""
     task_class = _task_class(task)
     arguments = {"robots": "Panda"} | copy.deepcopy(scene_options)
     arguments = {key: value for key, value in arguments.items() if key not in OWN_OPTIONS}
@@ -115,7 +115,7 @@ def _check_arguments(task_class: Any, arguments: dict[str, Any]) -> None:
 
 
 def _controller_config(name: str, robot: str) -> Any:
-    """An arm's controller, a composite controller, or a JSON file that holds one."""
+    """The composite config for the name of an arm's controller, a composite one or a JSON file."""
     factory = importlib.import_module(
         "robosuite.controllers.composite.composite_controller_factory"
     )

@@ -31,7 +31,7 @@ def idle_action(robot: Any) -> Array:
 
 
 def _gains(controller: Any) -> list[float]:
-    """The present stiffness, critically damped."""
+    """The gains in a variable-impedance action: the present stiffness, critically damped."""
     mode = getattr(controller, "impedance_mode", "fixed")
     if mode == "fixed":
         return []

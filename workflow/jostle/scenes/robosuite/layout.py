@@ -1,4 +1,4 @@
-"""What stands on a robosuite task's table."""
+"""The layout of a robosuite task's table."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,7 +22,7 @@ def has_table(model: Any) -> bool:
 
 
 class RobosuiteLayout(Layout):
-    """`reattach` is called once the environment has another model and data."""
+    """A robosuite task's table. `reattach` is called after props replace the model and data."""
 
     def __init__(self, env: Any, simulation: Simulation, reattach: Callable[[], None]) -> None:
         self._env, self._simulation, self._reattach = env, simulation, reattach
@@ -61,7 +61,7 @@ class RobosuiteLayout(Layout):
         return self._above_table(~self._parts_of(list(self._loose())))
 
     def reserved(self) -> list[Array]:
-        """Around fixtures, such as a peg or a door."""
+        """Boxes around the fixtures, such as a peg or a door."""
         robots = [robot.robot_model.root_body for robot in self._env.robots]
         fixtures = self._above_table(~self._parts_of([*self._loose(), *robots]))
         return [box + ROOM_AROUND_FIXTURES * np.array([[-1], [1]]) for box in fixtures]
@@ -119,7 +119,7 @@ class RobosuiteLayout(Layout):
         return list(boxes[geoms & self._solid() & (boxes[:, 1, 2] > self.table()[1, 2] + 1e-6)])
 
     def _boxes(self) -> Array:
-        """Each geom's."""
+        """The bounding box of each geom."""
         model, data = self._simulation.model, self._simulation.scratch()
         axes = data.geom_xmat.reshape(-1, 3, 3)
         centres = data.geom_xpos + np.einsum("gij,gj->gi", axes, model.geom_aabb[:, :3])

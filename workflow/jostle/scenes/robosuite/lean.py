@@ -83,7 +83,7 @@ class Arm:
         )
 
     def read(self) -> None:
-        """In place of the controller's `update`."""
+        """Read the arm's state into the controller, as its slower `update` would."""
         own = self.controller
         mujoco.mj_jacSite(self.model, self.data, self.linear, self.angular, self.site)
         mujoco.mj_fullM(self.model, self.all_inertia, self.sparse_inertia)
@@ -96,7 +96,7 @@ class Arm:
         own.joint_pos, own.joint_vel = self.qpos, self.qvel
 
     def read_if_due(self) -> None:
-        """On an episode's first step, robosuite goes by the readings that it took at the reset."""
+        """Read the arm's state, except on the first step, where robosuite uses the reset's."""
         own = self.controller
         if own.new_update:
             self.read()
@@ -105,7 +105,7 @@ class Arm:
         own.new_update = False
 
     def aim(self) -> None:
-        """Once robosuite has set the goal."""
+        """Read the goal that robosuite has just set, in the world's frame, and the limits."""
         own = self.controller
         self.goal_position, self.goal_rotation = own.goal_pos, own.goal_ori
         if own.input_ref_frame == "base":
@@ -134,7 +134,7 @@ class Arm:
 
 
 class LeanStep:
-    """Stands in for `env.step` until the next reset, which replaces the controllers."""
+    """A faster `env.step`, valid until the next reset, which replaces the controllers."""
 
     def __init__(self, env: Any) -> None:
         self.env = env

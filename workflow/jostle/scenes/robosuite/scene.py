@@ -56,7 +56,7 @@ INSTRUCTIONS = {
 
 
 class RobosuiteScene(Scene):
-    """A benchmark that is built on robosuite overrides `build`, `reset` and `instruction`."""
+    """A robosuite task. A benchmark on robosuite overrides `build`, `reset` and `instruction`."""
 
     def __init__(self, task: str, settings: SceneSettings) -> None:
         super().__init__(task, settings)

@@ -11,7 +11,7 @@ CONVENTIONS = ("canonical", "robosuite")
 
 
 def axis_angle(quaternion: Array, convention: str) -> Array:
-    """Of an (x, y, z, w) quaternion. robosuite's angle runs to 2π, the canonical one to π."""
+    """The rotation vector of an (x, y, z, w) quaternion: up to 2π long, or π if canonical."""
     if convention == "canonical" and quaternion[3] < 0:
         quaternion = -quaternion
     cosine = min(max(float(quaternion[3]), -1.0), 1.0)

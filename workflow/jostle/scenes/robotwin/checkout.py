@@ -55,7 +55,7 @@ class Checkout:
 
     @contextmanager
     def entered(self) -> Iterator[None]:
-        """RoboTwin's code finds its assets from the working folder, and a policy's code doesn't."""
+        """Work inside the checkout for a while, since RoboTwin finds its assets from there."""
         outside = Path.cwd()
         os.chdir(self.root)
         try:
@@ -74,7 +74,7 @@ class Checkout:
                 ) from error
 
     def choose_instruction(self, slots: dict[str, str], seed: int) -> str:
-        """As RoboTwin-Plus chooses one, but for a given seed always the same."""
+        """An episode's instruction, chosen as RoboTwin-Plus does, but fixed by the seed."""
         mode = (self.arguments.get("language") or {}).get("mode")
         if mode in LANGUAGE_MODES:
             pool = [text for kind in LANGUAGE_MODES[mode] for text in self.wordings.get(kind, [])]
@@ -137,7 +137,7 @@ class Checkout:
 
 
 def _read_yaml(path: Path) -> dict[str, Any]:
-    """With RoboTwin's own parser, so that a file means what it means there."""
+    """A config file, read with RoboTwin's own YAML parser so that its values mean the same."""
     parse = load("yaml:safe_load")
     try:
         content = parse(path.read_bytes())

@@ -22,7 +22,7 @@ SIDES = ("left", "right")
 
 
 class RobotwinScene(SapienScene):
-    """An action is the left arm's joints and its gripper's opening, then the right's."""
+    """A RoboTwin task. An action is the left arm's joints and opening, then the right's."""
 
     params = ()
 
@@ -117,7 +117,7 @@ class RobotwinScene(SapienScene):
 
     @contextmanager
     def _inside(self, *seed: int) -> Iterator[None]:
-        """RoboTwin seeds and draws from NumPy's global generator, which a policy may use too."""
+        """Run RoboTwin's code with NumPy's global generator seeded, then restore the policy's."""
         outside = np.random.get_state()
         np.random.seed(seed)
         try:

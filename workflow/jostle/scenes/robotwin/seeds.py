@@ -18,7 +18,7 @@ MOST_BROKEN_SETUPS = 5
 class Solved(NamedTuple):
     seed: int
     slots: dict[str, str]
-    """What the expert says of the episode, for its instruction."""
+    """Values for the slots of the instruction, as the expert reported them."""
 
 
 class SetupError(JostleError):

@@ -58,7 +58,7 @@ TASKS = (
 
 
 def source_files(folder: Path, options: dict[str, Any], task: str) -> list[Path]:
-    """Its class, the code that all tasks share, and its configs. `folder` is the study's."""
+    """A task's class, the code that all tasks share, and the configs. `folder` is the study's."""
     root = folder / Path(str(options.get("root"))).expanduser()
     config = str(options.get("task_config", "demo_clean"))
     paths = [

@@ -11,11 +11,11 @@ from jostle.scenes.sapien.world import World
 from jostle.scenes.scene import Array, Offers
 
 UNLIMITED = 1e30
-"""PhysX writes "no limit" as the largest float."""
+"""The size from which a limit means "none", which PhysX writes as the largest float."""
 
 
 class SapienActuators(WorldPart, Actuators):
-    """A drive's control is its target position, and its control range begins as the joint's."""
+    """The robot's drives. The control is a target position, at first within the joint's range."""
 
     def offers(self) -> Offers:
         traits = {
@@ -48,7 +48,7 @@ def driven_joints(world: World) -> dict[str, Any]:
 
 
 def set_drive(joint: Any, **changes: float) -> None:
-    """SAPIEN sets a drive's properties only all together."""
+    """Change some of a drive's properties. SAPIEN can only set all of them together."""
     kept = {name: getattr(joint, name) for name in ("stiffness", "damping", "force_limit")}
     joint.set_drive_property(**(kept | changes), mode=joint.drive_mode)
 

@@ -44,7 +44,7 @@ class SapienArms(WorldPart, Arms):
         return not self._overlaps() <= self._usual_overlaps()
 
     def _usual_overlaps(self) -> set[tuple[str, str]]:
-        """Boxes that overlap before a setter has acted in this world, as a mount's do."""
+        """The pairs of bodies whose boxes overlapped before any setter acted, such as a mount's."""
         if self._usual is None or self._usual[0] is not self.world:
             self._usual = self.world, self._overlaps()
         return self._usual[1]

@@ -70,13 +70,13 @@ class SapienBodies(WorldPart, Bodies):
         self.world.wake()
 
     def friction(self, body: str) -> Array:
-        """Against the table. PhysX gives a contact the mean of its two surfaces' values."""
+        """Each shape's friction against the table: in PhysX, the mean of both surfaces' values."""
         shapes = self.world.bodies[body].collision_shapes
         own = np.array([shape.physical_material.dynamic_friction for shape in shapes])
         return np.array((own + self.world.usual_friction) / 2)
 
     def scale_friction(self, body: str, factor: float) -> None:
-        """Scales that mean, so a surface's own value may be negative, which PhysX accepts."""
+        """Scale the contacts' mean. A shape's own value may turn negative, which PhysX accepts."""
         other = self.world.usual_friction
         for shape in self.world.bodies[body].collision_shapes:
             old = shape.physical_material
@@ -94,7 +94,7 @@ class SapienBodies(WorldPart, Bodies):
         self.world.wake()
 
     def damping(self, body_or_joint: str) -> Array:
-        """A joint's is its drive's. A free body's is linear, then angular."""
+        """The damping of a joint's drive, or a free body's linear and angular damping."""
         if joint := self._joint(body_or_joint):
             return np.array([joint.damping])
         body = self.world.bodies[body_or_joint]
@@ -115,7 +115,7 @@ class SapienBodies(WorldPart, Bodies):
 
 
 def _jacobians(link: Any) -> tuple[Array, Array]:
-    """How the joints' speeds move a link's centre of mass, and how they turn the link."""
+    """The linear and the angular Jacobian of a link's centre of mass."""
     joints = link.articulation.active_joints
     centre = (link.entity.pose * link.cmass_local_pose).p
     linear, angular = np.zeros((2, 3, len(joints)))

@@ -1,4 +1,4 @@
-"""What stands on a table in SAPIEN."""
+"""The layout of a table in SAPIEN."""
 
 from collections.abc import Sequence
 

@@ -16,7 +16,7 @@ MOST_REPEATS = 8
 class Surface(NamedTuple):
     role: str
     looks: Any
-    """The RenderBodyComponent."""
+    """The entity's RenderBodyComponent."""
     shapes: list[Any]
 
     def materials(self) -> list[Any]:
@@ -28,14 +28,14 @@ class Surface(NamedTuple):
 
 
 class SapienMaterials(WorldPart, Materials):
-    """A surface is a body's whole skin, except that a table's legs are apart from its top."""
+    """SAPIEN's surfaces: one per body, except that a table's legs are apart from its top."""
 
     def __init__(self, scene: SapienScene) -> None:
         super().__init__(scene)
         self._undo: list[tuple[Any, str, Any]] = []
 
     def restore(self) -> None:
-        """SAPIEN keeps the materials of mesh files from one scene to the next."""
+        """Undo every edit, since SAPIEN caches mesh files' materials from one scene to the next."""
         while self._undo:
             setattr(*self._undo.pop())
 

@@ -1,4 +1,4 @@
-"""All that effects can act on in a SAPIEN scene."""
+"""The parts of a SAPIEN scene that effects act on."""
 
 from jostle.scenes.sapien.actuators import SapienActuators
 from jostle.scenes.sapien.arms import SapienArms

@@ -1,4 +1,4 @@
-"""What the scenes on SAPIEN have in common."""
+"""The base classes of SAPIEN's scenes and of their parts."""
 
 from abc import ABC, abstractmethod
 
@@ -8,16 +8,16 @@ from jostle.scenes.sapien.world import World
 from jostle.scenes.scene import Array, Part, Picture, Scene
 
 LIFTED = 0.02
-"""In metres."""
+"""The height, in metres, above which an object counts as lifted."""
 
 
 class SapienScene(Scene, ABC):
-    """Builds a new World for each episode, since one that PhysX has stepped never repeats."""
+    """A scene on SAPIEN. Each episode gets a new World, since a reused one isn't repeatable."""
 
     world: World
     events = ("grasped", "lifted")
     ray_traced = False
-    """SAPIEN's ray tracer casts every light's shadows, whatever the light says."""
+    """Whether pictures come from SAPIEN's ray tracer, whose shadows can't be switched off."""
 
     @abstractmethod
     def grasped(self) -> bool: ...
@@ -56,7 +56,7 @@ class SapienScene(Scene, ABC):
 
 
 class WorldPart(Part):
-    """A part that outlives the worlds that it acts on."""
+    """A part that acts on its scene's current World, which each reset replaces."""
 
     def __init__(self, scene: SapienScene) -> None:
         self.scene = scene

@@ -1,4 +1,4 @@
-"""Bodies made of boxes, cylinders and spheres. SAPIEN's own builders need Vulkan even unseen."""
+"""Bodies made of boxes, cylinders and spheres. SAPIEN's own builders always need Vulkan."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,7 +8,7 @@ import numpy as np
 from jostle.scenes.sapien.library import physx, render, sapien
 
 X_TO_Z = (0.5**0.5, 0.0, -(0.5**0.5), 0.0)
-"""Turns x, along which SAPIEN lays cylinders and joints, to z."""
+"""The quaternion that turns x, along which SAPIEN lays cylinders and joints, to z."""
 
 
 class Shape(NamedTuple):

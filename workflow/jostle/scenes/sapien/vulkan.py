@@ -12,7 +12,7 @@ from jostle.hashing import content_hash
 from jostle.scenes.sapien.library import render, sapien
 
 LAVAPIPE = "share/vulkan/icd.d/lvp_icd.x86_64.json"
-"""Mesa's driver for CPUs, within a conda prefix."""
+"""The path of Mesa's Vulkan driver for CPUs, within a conda prefix."""
 
 _UNUSED = ("line", "point", "gbuffer1")
 _EDITS = {
@@ -83,7 +83,7 @@ def lean_shaders() -> str:
 
 
 def _write(path: Path, text: str) -> None:
-    """By way of the folder above, since SAPIEN may list this one while another job writes."""
+    """Write a shader atomically. The draft is in the parent folder, as SAPIEN lists this one."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=path.parents[1], delete=False) as draft:

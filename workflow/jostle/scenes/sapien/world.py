@@ -1,4 +1,4 @@
-"""One episode's SAPIEN scene, with its things by name."""
+"""One episode's SAPIEN scene, with its bodies, joints and cameras by name."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -30,14 +30,14 @@ class Arm(NamedTuple):
         return joint_positions(self.joints)
 
     def opening(self) -> float:
-        """From 0 to 1, as measured. Fingers that an object pushes aside together still agree."""
+        """The measured opening, from 0 to 1. A mean, so a sideways push on the fingers cancels."""
         positions = joint_positions([finger.joint for finger in self.fingers])
         shut, wide = np.array([finger[1:] for finger in self.fingers]).T
         return float(np.clip(np.mean((positions - shut) / (wide - shut)), 0, 1))
 
 
 class World:
-    """It takes over `scene.step`, so that its hooks act whoever steps the scene."""
+    """One episode's scene. It replaces `scene.step`, so that effects act whoever steps it."""
 
     def __init__(self, scene: Any, arms: dict[str, Arm], cameras: dict[str, Any]) -> None:
         self.scene = scene
@@ -60,9 +60,9 @@ class World:
         self.props: list[str] = []
         self.wrenches: dict[str, Array] = {}
         self.control_ranges: dict[str, Array] = {}
-        """Only those that an effect has changed."""
+        """Ranges of the drives' targets, for the joints whose range an effect has scaled."""
         self.friction_factors: dict[str, float] = {}
-        """Likewise."""
+        """The total friction factor of each body whose friction is scaled now."""
         scene.step = self.step
 
     def step(self) -> None:
@@ -80,7 +80,7 @@ class World:
             self._refuse_doubly_scaled_contacts()
 
     def _refuse_doubly_scaled_contacts(self) -> None:
-        """No two values have the right mean both with each other and with all else."""
+        """Raise if two scaled bodies touch: no pair of values gives every contact its mean."""
         scaled = [self.bodies[name] for name in self.friction_factors]
         for one, other in self._touching():
             same_robot = is_link(one) and is_link(other) and one.articulation == other.articulation
@@ -113,7 +113,7 @@ class World:
         return is_link(body) and body.articulation in self.robots
 
     def is_movable(self, body: Any) -> bool:
-        """Whether it can be put elsewhere: neither the room, the robot, nor a jointed piece."""
+        """Whether a body can be put elsewhere. The room, the robot and inner links can't."""
         if is_link(body):
             return body.is_root and not self.in_robot(body)
         return body.entity.name not in ROOM
@@ -127,7 +127,7 @@ class World:
         self.wake()
 
     def wake(self) -> None:
-        """A sleeping body wouldn't notice that it, or what it rests on, has changed."""
+        """Wake every body. One asleep wouldn't notice that it, or its support, has changed."""
         for body in self.bodies.values():
             if is_free(body) or (is_link(body) and body.is_root):
                 body.wake_up()
@@ -143,7 +143,7 @@ class World:
 
 
 def by_name(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """SAPIEN allows a name twice. The second becomes `name_2`."""
+    """A dict with unique names. SAPIEN allows repeats, so a second `name` becomes `name_2`."""
     unique: dict[str, Any] = {}
     for given, thing in named:
         name = stem = given or "unnamed"
@@ -180,7 +180,7 @@ def joint_positions(joints: Sequence[Any]) -> Array:
 
 
 def pose_vector(body: Any) -> Array:
-    """x, y and z, then the quaternion's w, x, y and z."""
+    """A body's position (x, y, z) followed by its quaternion (w, x, y, z)."""
     pose = body.entity.pose
     return np.concatenate([pose.p, pose.q], dtype=np.float64)
 

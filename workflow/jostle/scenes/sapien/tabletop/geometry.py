@@ -14,7 +14,7 @@ TABLE_HEIGHT = 0.74
 BASES = {"left": (-0.28, -0.3, TABLE_HEIGHT), "right": (0.28, -0.3, TABLE_HEIGHT)}
 SHOULDER_HEIGHT, UPPER_ARM, FOREARM, WRIST, CUFF = 0.12, 0.31, 0.3, 0.05, 0.04
 HAND = 0.1
-"""From the last joint to the point between the fingertips."""
+"""The distance from the last joint to the point between the fingertips."""
 FINGER_TRAVEL = 0.042
 X, Y, Z = range(3)
 
@@ -23,7 +23,7 @@ class Joint(NamedTuple):
     name: str
     link: str
     offset: tuple[float, float, float]
-    """From the previous link's frame."""
+    """The joint's position in the previous link's frame."""
     axis: int
     limits: tuple[float, float]
     torque: float
@@ -54,7 +54,7 @@ def base_pose(arm: str) -> Array:
 
 
 def hand_pose(arm: str, angles: Array) -> Array:
-    """Its x runs along the fingers, which close along its y."""
+    """The hand's pose. Its x runs along the fingers, which close along its y."""
     pose = base_pose(arm)
     for joint, angle in zip(JOINTS, angles, strict=True):
         pose = pose @ frame(joint.offset, joint.axis, angle)
@@ -82,7 +82,7 @@ HOME_HEADING = np.pi / 2
 
 class Lens(NamedTuple):
     arm: str | None
-    """Whose hand it rides on."""
+    """The arm on whose hand the camera is mounted, if any."""
     pose: Array
     """Forward, left, up and the position, in the hand's frame or else in the world's."""
     fovy: float

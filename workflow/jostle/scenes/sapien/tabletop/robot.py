@@ -14,7 +14,7 @@ LIGHT, DARK = (0.62, 0.63, 0.66), (0.06, 0.06, 0.07)
 DENSITY = 1200.0
 GRIP_FORCE = 20.0
 AXES = ((1.0, 0.0, 0.0, 0.0), (0.5**0.5, 0.0, 0.0, 0.5**0.5), X_TO_Z)
-"""The turns that lay a joint along x, y and z."""
+"""The quaternions that lay a joint's axis along x, y and z."""
 
 LINKS = {
     "base": [Shape("cylinder", (0.055, 0.055, 0.028), DARK, (0, 0, 0.03))],
@@ -34,7 +34,7 @@ LINKS = {
 
 
 def add_arm(scene: Any, side: str, visible: bool) -> Arm:
-    """An arm at home, with its gripper open."""
+    """Add an arm to the scene, in its home posture with its gripper open."""
     entities = []
 
     def add_link(name: str, parent: Any, shapes: list[Shape]) -> Any:

@@ -14,7 +14,7 @@ from jostle.scenes.sapien.world import Arm
 from jostle.scenes.scene import Picture
 
 FRICTION = 0.8
-"""Of every surface, so that scaling one body's scales each of its contacts alike."""
+"""The friction of every surface. With one value, scaling a body scales all its contacts alike."""
 TABLE_HALF_SIZE = (0.6, 0.36, 0.02)
 WALL_DISTANCE = 1.9
 

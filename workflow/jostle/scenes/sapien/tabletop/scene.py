@@ -24,11 +24,11 @@ STEP_SECONDS = 0.1
 SUBSTEPS = 20
 LOW, HIGH = np.array(2 * [*(joint.limits for joint in JOINTS), (0, 1)]).T
 TOP_SPEEDS = np.array(2 * [3, 3, 3, 3, 3, 5, 5])
-"""Of the joints in rad/s, and of a gripper in full strokes a second."""
+"""Top speeds of the action's values: joints in rad/s, grippers in full strokes a second."""
 
 
 class TabletopScene(SapienScene):
-    """An action is six angles and an opening from 0 to 1 for the left arm, then the right's."""
+    """A tabletop task. An action is six angles and an opening (0 to 1) per arm, left first."""
 
     action_size = 14
 
@@ -86,7 +86,7 @@ class TabletopScene(SapienScene):
         }
 
     def step(self, action: Array) -> Outcome:
-        """The drives' targets glide to the action, as far as their top speeds let them."""
+        """Ramp the drives' targets towards the action, no faster than TOP_SPEEDS."""
         now, most = self.idle_action(), TOP_SPEEDS * STEP_SECONDS
         change = np.clip(np.clip(action, LOW, HIGH) - now, -most, most)
         path = now + np.arange(1, SUBSTEPS + 1)[:, None] / SUBSTEPS * change

@@ -40,13 +40,13 @@ class Task(ABC):
     def solved(self) -> bool: ...
 
     def watch(self) -> None:  # noqa: B027 (optional)
-        """Called after each step."""
+        """Update what the task tracks over time. Called after each step."""
 
     def pose(self, name: str) -> Array:
         return pose_matrix(self.world.bodies[name].entity.pose)
 
     def height(self) -> float:
-        """Of the target, above where it would stand on the table."""
+        """The target's height above its resting place on the table."""
         resting = TABLE_HEIGHT + THINGS[self.target].half_size[2]
         return float(self.world.bodies[self.target].entity.pose.p[2] - resting)
 

@@ -10,10 +10,10 @@ STEEL = (0.2, 0.21, 0.23)
 class Thing(NamedTuple):
     kind: str
     half_size: tuple[float, float, float]
-    """Its long side lies along its x."""
+    """Half-extents in metres. The long side lies along x."""
     color: tuple[float, float, float]
     mass: float | None
-    """In kg. None if nothing moves it."""
+    """The mass in kg, or None for a fixed object."""
 
 
 THINGS = {
@@ -27,4 +27,4 @@ THINGS = {
 }
 HANDLE = Thing("box", (0.035, 0.012, 0.008), ORANGE, None)
 HANDLE_OFFSET = (0.098, 0.0, 0.02)
-"""From the pot's centre to a handle's. The other is opposite."""
+"""The offset of one handle from the pot's centre. The other handle is opposite."""
