@@ -4,14 +4,35 @@ import difflib
 import sys
 import traceback
 from collections.abc import Callable, Iterable
+from importlib.util import find_spec
 
 MOST_NAMES_LISTED = 12
 NO_ANSWER = 2
 INTERRUPTED = 130
 
+INSTALL = {
+    "cv2": "Install OpenCV: pip install opencv-python-headless (opencv-python also needs libGL).",
+    "mujoco": "Install MuJoCo: pip install mujoco.",
+    "robosuite": (
+        "It needs NumPy 1, and comes with Jostle's full install: pip install . in the checkout."
+    ),
+    "sbi": "Install it, with torch: pip install 'sbi>=0.28,<0.29'.",
+    "snakemake_executor_plugin_slurm": (
+        "Install it: pip install 'snakemake-executor-plugin-slurm>=2.6,<2.7'."
+    ),
+    "torch": "Install it: pip install torch.",
+}
+"""How to get each module that the light install leaves out."""
+
 
 class JostleError(Exception):
     """Bad input, or no answer is possible. The message names the cause and the fix."""
+
+
+def require(module: str) -> None:
+    """Refuse if a module in INSTALL is missing, without importing it."""
+    if not find_spec(module):
+        raise JostleError(f"This needs {module}, which isn't installed. {INSTALL[module]}")
 
 
 def options(name: str, known: Iterable[str]) -> str:
@@ -37,6 +58,8 @@ def describe(error: BaseException) -> str:
     text = " ".join(str(error).split())[:1000].encode(errors="replace").decode()
     if isinstance(error, JostleError):
         return text
+    if isinstance(error, ImportError) and error.name in INSTALL:
+        text += f". {INSTALL[error.name].removesuffix('.')}"
     return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 

@@ -1,6 +1,7 @@
 """From episodes to the document that the figure is drawn from, and that is saved as JSON."""
 
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from jostle.analysis.sensitivity.prior import Axis, Prior
 from jostle.analysis.sensitivity.ratio import LEVEL, fit_ratio
 from jostle.analysis.sensitivity.sampling import correlated_pairs, uneven_factors
 from jostle.analysis.sensitivity.summary import outcome_name, summarise
-from jostle.errors import JostleError, counted
+from jostle.errors import INSTALL, JostleError, counted
 
 Document = dict[str, Any]
 
@@ -142,6 +143,16 @@ def _check_estimator(estimator: str, sweep: Sweep) -> None:
         raise JostleError(
             f"{estimator.upper()} needs at least {_FEW} episodes. Use the estimator ratio or auto."
         )
+    if missing := _missing_library():
+        raise JostleError(f"{estimator.upper()} can't run: {missing}. Or use the estimator ratio.")
+
+
+def _missing_library() -> str | None:
+    """The first library of the neural estimators that isn't installed, with how to get it."""
+    for module in ("sbi", "torch"):
+        if not find_spec(module):
+            return f"{module} isn't installed. {INSTALL[module].removesuffix('.')}"
+    return None
 
 
 def _rarer(matches: Floats) -> int:
@@ -159,7 +170,7 @@ def _obstacle(sweep: Sweep, extrapolates: bool) -> str | None:
         return f"there are too few distinct values of {listed(coarse)}"
     if extrapolates:
         return "it can't tell such correlated factors apart"
-    return None
+    return _missing_library()
 
 
 def _design_warnings(
