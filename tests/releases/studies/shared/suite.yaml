@@ -1,0 +1,23 @@
+# The effects that each simulator carries out in its own way, on the study's scene 'seen'.
+scenario_sets:
+  - {id: scene_theme, scene: seen, perturbations: [{type: scene_theme}]}
+  - {id: table_surface, scene: seen, perturbations: [{type: table_surface}]}
+  - {id: camera_distance, scene: seen, perturbations: [{type: camera_distance}]}
+  - {id: camera_orbit, scene: seen, perturbations: [{type: camera_orbit}]}
+  - {id: camera_rotation, scene: seen, perturbations: [{type: camera_rotation}]}
+  - {id: light_color, scene: seen, perturbations: [{type: light_color}]}
+  - {id: light_direction, scene: seen, perturbations: [{type: light_direction}]}
+  - {id: specular, scene: seen, perturbations: [{type: specular}]}
+  - {id: distractors, scene: seen, perturbations: [{type: distractors}]}
+  - {id: target_pose, scene: seen, perturbations: [{type: target_pose}]}
+  - {id: joint_noise, scene: seen, perturbations: [{type: joint_noise}]}
+  - {id: distract_instruction, scene: seen, perturbations: [{type: distract_instruction}]}
+  - {id: goal_instruction, scene: seen, perturbations: [{type: goal_instruction}]}
+  - {id: reword_instruction, scene: seen, perturbations: [{type: reword_instruction}]}
+  - {id: shadows, scene: seen, perturbations: [{type: shadows, args: {enabled: {sweep: [true, false]}}}]}
+  - {id: orbit-by-degrees, scene: seen, perturbations: [{type: camera_orbit, args: {degrees: 8}}]}
+  - {id: rotation-by-degrees, scene: seen, perturbations: [{type: camera_rotation, args: {degrees: 8}}]}
+  - {id: light-that-ends, scene: seen, perturbations: [{type: light_color, until_step: 1}]}
+  - {id: gripper-extremes, scene: seen, perturbations: [{type: joint_noise, args: {gripper_rate: 1}}]}
+  - {id: suite, scene: seen, suite: robotwin-plus, seeds: 2}
+  - {id: task-config, scene: seen, task_config: task_config.yml}
