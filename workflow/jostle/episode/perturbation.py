@@ -2,6 +2,7 @@
 
 import builtins
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from jostle.effects.arguments import REQUIRED, TIMING, Argument
@@ -19,6 +20,15 @@ class Perturbation:
     until_step: int | None = None
     for_steps: int | None = None
     probability: Any = 1
+    stream: int | None = None
+    """The number of its random stream. None stands for its place in the scenario's list."""
+
+    @cached_property
+    def stored(self) -> dict[str, Any]:
+        """The keys that differ from their defaults: its form in ids, files and requests."""
+        defaults = Perturbation("")
+        given = {name: getattr(self, name) for name in self.__dataclass_fields__}
+        return {name: value for name, value in given.items() if value != getattr(defaults, name)}
 
     @property
     def effect(self) -> builtins.type[Effect]:
@@ -26,7 +36,7 @@ class Perturbation:
 
     @property
     def arguments(self) -> dict[str, Argument]:
-        """All that can be swept or drawn: the effect's arguments, and the timing."""
+        """The keys that can be swept or drawn: the effect's arguments, and the timing."""
         return {**self.effect.arguments, **TIMING}
 
     @property

@@ -10,6 +10,7 @@ import numpy as np
 
 from jostle.effects.arguments import TIMING
 from jostle.effects.registry import find_effect
+from jostle.episode.perturbation import Perturbation
 from jostle.errors import JostleError
 from jostle.hashing import canonical_json, content_hash
 from jostle.plan.demands import Demands, Where
@@ -41,8 +42,8 @@ class Scenarios:
         self.by_id.setdefault(id, Scenario(id, task, params, [], ""))
         return id
 
-    def add(self, base: str, perturbations: list[dict[str, Any]]) -> str:
-        if not perturbations:
+    def add(self, base: str, resolved: list[Perturbation]) -> str:
+        if not (perturbations := [each.stored for each in resolved]):
             return base
         id = content_hash({"base": base, "perturbations": perturbations})
         clean, code = self.by_id[base], self._code(*(item["type"] for item in perturbations))
@@ -147,18 +148,24 @@ class SetExpansion:
             seeds=self.seeds,
             where=self.declared.where(),
             params={name: self.declared.where("params", name) for name in sorted(names)},
-            perturbations=[
-                (checked.declaration.model_dump(exclude_unset=True), where)
-                for checked, where in self.checked
-            ],
+            perturbations=self.checked,
         )
 
     def warnings(self) -> Iterator[str]:
         for checked, where in self.checked:
-            if checked.declaration.when or checked.latest_start > 0:
+            if checked.fixed.when or checked.latest_start > 0:
                 yield (
-                    f"{where['']}: {checked.declaration.type} fires after step 0. An episode that "
+                    f"{where['']}: {checked.fixed.type} fires after step 0. An episode that "
                     "ends before then is left out, which favours a policy that finishes early."
+                )
+        listed = [checked.fixed for checked, _ in self.checked if self.keys.perturbations]
+        defaults = {place for place, each in enumerate(listed) if each.stream is None}
+        for place, each in enumerate(listed):
+            if each.stream in defaults:
+                yield (
+                    f"{self.declared.where('perturbations', place, 'stream')}: {each.type} has the "
+                    f"`stream` that {listed[each.stream].type} has by its place, so they get the "
+                    "same coins and draws. If you mean that, give both the key."
                 )
 
     def cells(self, scenarios: Scenarios) -> Iterator[Cell]:
@@ -201,5 +208,5 @@ class SetExpansion:
                 ]
                 position = place // len(self.tasks) + seed
                 declared = branch.perturbations(position, np.random.default_rng(entropy))
-                resolved = [check(item).resolve({}) for item in self._usable(declared)]
+                resolved = [check(item).resolve() for item in self._usable(declared)]
                 yield scenarios.add(base, resolved), seed, seed + 1

@@ -5,7 +5,7 @@ import sys
 import uuid
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -189,7 +189,7 @@ class Invocation:
         write(
             work.checks,
             {
-                "demands": list(map(vars, self.draft.demands)),
+                "demands": list(map(asdict, self.draft.demands)),
                 "probed": probed,
                 "servers": list(map(vars, self.draft.servers)),
                 "policies": [shard.plan.setups[0].policy for shard in self.shards.values()],

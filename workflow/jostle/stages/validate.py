@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from jostle.files import read_json
 from jostle.plan.demands import Demands
 from jostle.plan.servers import ServerDemands
@@ -22,7 +24,7 @@ def main(output: Path, *probed: Path) -> None:
         if not isinstance(result, str)
     }
     faults, warnings = validate(
-        [Demands(**each) for each in checks["demands"]], offered, work.folder
+        TypeAdapter(list[Demands]).validate_python(checks["demands"]), offered, work.folder
     )
     servers = [ServerDemands(**each) for each in checks["servers"]]
     server_faults, server_warnings = check_servers(servers, offered, checks["policies"])

@@ -20,18 +20,20 @@ Slot = tuple[int, str]
 
 @dataclass(frozen=True)
 class Condition:
+    """A set's perturbations at one value of each sweep."""
+
     name: str
-    perturbations: list[dict[str, Any]] = field(default_factory=list)
+    perturbations: list[Perturbation] = field(default_factory=list)
     swept: dict[str, Any] = field(default_factory=dict)
-    """The values that tell it from the set's other conditions, as factors."""
+    """The swept values, by the names that they have as factors."""
     axis: str | None = None
     level: float | None = None
     search: str | None = None
-    """Shared by the conditions that are the ladder of one search, from mild to severe."""
+    """The name of the search that has this condition among its levels, if one does."""
 
 
 def prefixes(types: Sequence[str]) -> list[str]:
-    """What goes before each perturbation's factors: as little as tells them apart."""
+    """The shortest prefix for each perturbation's factors that tells them from the others'."""
     names = [name.rpartition(":")[2] for name in types]
     return [
         "" if len(names) == 1 else f"{name}." if names.count(name) == 1 else f"{name}[{index}]."
@@ -41,10 +43,9 @@ def prefixes(types: Sequence[str]) -> list[str]:
 
 def sweeps(checked: Sequence[Checked]) -> dict[Slot, Sweep]:
     return {
-        (index, name): value
+        (index, name): sweep
         for index, item in enumerate(checked)
-        for name, value in sorted(item.values.items())
-        if isinstance(value, Sweep)
+        for name, sweep in item.sweeps.items()
     }
 
 
@@ -57,7 +58,7 @@ def conditions(set_id: str, checked: Sequence[Checked]) -> Iterator[Condition]:
             "a search needs a curve: one perturbation, with `search` on its level or on its "
             "`probability`, and on nothing else."
         )
-    prefix = prefixes([item.declaration.type for item in checked])
+    prefix = prefixes([item.fixed.type for item in checked])
     names = [name for _, name in swept]
     labels = {
         (index, name): _labels(name if names.count(name) == 1 else prefix[index] + name, sweep)
@@ -68,9 +69,9 @@ def conditions(set_id: str, checked: Sequence[Checked]) -> Iterator[Condition]:
         values: list[dict[str, Any]] = [{} for _ in checked]
         for (index, name), pick in chosen.items():
             values[index][name] = swept[index, name].values[pick]
-        resolved = [item.resolve(own) for item, own in zip(checked, values, strict=True)]
+        resolved = [item.resolve(values[place], place) for place, item in enumerate(checked)]
         parts = {slot: labels[slot][pick] for slot, pick in chosen.items()}
-        level = Perturbation(**resolved[0]).values[axis] if axis else None
+        level = resolved[0].values[axis] if axis else None
         has_level = level is not None and not is_draw(level)
         yield Condition(
             name=f"{set_id}/{','.join(parts.values())}" if parts else set_id,
@@ -83,13 +84,12 @@ def conditions(set_id: str, checked: Sequence[Checked]) -> Iterator[Condition]:
 
 
 def _axis(checked: Sequence[Checked]) -> str | None:
+    """The key whose value is a condition's level, if the set has a curve."""
     if len(checked) != 1:
         return None
-    values, own = checked[0].values, checked[0].effect.level
-    if isinstance(values["probability"], Sweep):
-        return "probability"
-    has_rate = "probability" in checked[0].declaration.model_fields_set
-    return "probability" if has_rate and not isinstance(values.get(own or ""), Sweep) else own
+    only, own = checked[0], checked[0].fixed.effect.level
+    by_rate = "probability" in only.sweeps or (only.has_rate and own not in only.sweeps)
+    return "probability" if by_rate else own
 
 
 def _labels(name: str, sweep: Sweep) -> list[str]:
@@ -102,13 +102,11 @@ def _labels(name: str, sweep: Sweep) -> list[str]:
 
 
 def _factors(
-    resolved: list[dict[str, Any]], values: list[dict[str, Any]], prefixes: list[str]
+    resolved: list[Perturbation], values: list[dict[str, Any]], prefixes: list[str]
 ) -> dict[str, Any]:
     return {
         prefix + factor: component
         for perturbation, own, prefix in zip(resolved, values, prefixes, strict=True)
         for name, value in own.items()
-        for factor, component in (
-            Perturbation(**perturbation).arguments[name].components(name, value).items()
-        )
+        for factor, component in perturbation.arguments[name].components(name, value).items()
     }

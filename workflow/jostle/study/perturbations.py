@@ -1,15 +1,17 @@
-"""Checking a declared perturbation against its effect, and spelling it the one way."""
+"""Checking a declared perturbation: against its effect, and then against a scene."""
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from jostle.effects.arguments import REQUIRED, TIMING
 from jostle.effects.effect import Effect, Transform
 from jostle.effects.registry import bundled_effects, find_effect
 from jostle.episode.chance import extremes, is_draw
+from jostle.episode.perturbation import Perturbation
 from jostle.errors import JostleError, options
+from jostle.scenes.capabilities import Capabilities
 from jostle.study.forms import Sweep, read_form
 from jostle.study.scenarios import Declaration
 from jostle.study.yaml_file import Keys
@@ -19,76 +21,88 @@ MOST_COMBINATIONS_CHECKED = 1000
 
 @dataclass(frozen=True)
 class Checked:
-    declaration: Declaration
-    effect: type[Effect]
-    values: dict[str, Any]
-    """For each argument and timing key that is given and valid: a value, a draw or a Sweep."""
-    faults: list[tuple[Keys, str]]
+    """A declaration whose values have been read. It gives a perturbation for each condition."""
 
-    @property
-    def targets(self) -> list[str]:
-        return sorted({self.effect.spell_target(name) for name in self.declaration.target})
+    fixed: Perturbation
+    """The keys that all its conditions share. Swept and faulty arguments are absent."""
+    sweeps: dict[str, Sweep]
+    has_rate: bool
+    """Whether the declaration gives a `probability`, even one of 1."""
+    faults: list[tuple[Keys, str]] = field(default_factory=list)
+    """Each fault's keys within the declaration, and its message."""
 
     @property
     def latest_start(self) -> int:
-        return int(max(_possible(self.values.get("at_step", 0))))
+        return int(max(self._possible("at_step")))
 
     def possible_args(self) -> Iterator[dict[str, Any]]:
-        """The combinations that a check must hold for. None if an argument is at fault."""
-        defaults = {name: argument.default for name, argument in self.effect.arguments.items()}
-        args = {name: self.values.get(name, default) for name, default in defaults.items()}
-        if all(value is not REQUIRED for value in args.values()):
-            rows = itertools.product(*map(_possible, args.values()))
-            for row in itertools.islice(rows, MOST_COMBINATIONS_CHECKED):
-                yield dict(zip(args, row, strict=True))
+        """The combinations of arguments that a check must hold for. Empty if one is missing."""
+        names = list(self.fixed.effect.arguments)
+        rows = itertools.product(*map(self._possible, names))
+        for row in itertools.islice(rows, MOST_COMBINATIONS_CHECKED):
+            yield dict(zip(names, row, strict=True))
 
-    def resolve(self, swept: dict[str, Any]) -> dict[str, Any]:
-        """As a scenario stores it, for one value of each sweep. Defaults are left out."""
-        values, declared = self.values | swept, self.declaration
-        start, until, length = values["at_step"], declared.until_step, declared.for_steps
-        if length and not declared.when and not is_draw(start):
+    def _possible(self, name: str) -> list[Any]:
+        if name in self.sweeps:
+            return self.sweeps[name].values
+        return extremes(self.fixed.values[name]) if name in self.fixed.values else []
+
+    def resolve(self, swept: Mapping[str, Any] = {}, place: int | None = None) -> Perturbation:
+        """The perturbation for one value of each sweep, in the one spelling that ids use."""
+        fixed, values = self.fixed, {**self.fixed.values, **swept}
+        start, until, length = values["at_step"], fixed.until_step, fixed.for_steps
+        if length and not fixed.when and not is_draw(start):
             until, length = start + length, None
-        resolved = {
-            "type": declared.type,
-            "target": self.targets,
-            "args": {
+        return replace(
+            fixed,
+            args={
                 name: values[name]
-                for name, argument in self.effect.arguments.items()
+                for name, argument in fixed.effect.arguments.items()
                 if name in values and values[name] != argument.default
             },
-            "at_step": start,
-            "when": declared.when,
-            "until_step": until,
-            "for_steps": length,
-        }
-        rate = {} if values["probability"] == 1 else {"probability": values["probability"]}
-        return {key: value for key, value in resolved.items() if value} | rate
-
-
-def _possible(value: Any) -> list[Any]:
-    return value.values if isinstance(value, Sweep) else extremes(value)
+            at_step=start,
+            until_step=until,
+            for_steps=length,
+            probability=values["probability"],
+            stream=None if fixed.stream == place else fixed.stream,
+        )
 
 
 def check(declaration: Declaration) -> Checked:
-    """Raises only if there is no such effect."""
+    """Find every fault that needs no scene. Raises only if there is no such effect."""
     effect = find_effect(declaration.type)
-    checked = Checked(declaration, effect, {}, [])
+    values: dict[str, Any] = {}
+    faults: list[tuple[Keys, str]] = []
     given: dict[Keys, Any] = {("args", name): value for name, value in declaration.args.items()}
     given |= {(name,): getattr(declaration, name) for name in TIMING}
     for keys, value in given.items():
         name, known = str(keys[-1]), effect.arguments if len(keys) > 1 else TIMING
         try:
             if name not in known:
-                hint = "It goes beside `args`." if name in TIMING else options(name, known)
+                beside = name in Declaration.model_fields
+                hint = "It goes beside `args`." if beside else options(name, known)
                 raise JostleError(f"isn't an argument of {declaration.type}. {hint}")
-            checked.values[name] = read_form(value, known[name])
+            values[name] = read_form(value, known[name])
         except JostleError as error:
-            checked.faults.append((keys, f"`{name}` {error}"))
+            faults.append((keys, f"`{name}` {error}"))
     for name, argument in effect.arguments.items():
         if argument.default is REQUIRED and name not in declaration.args:
             fault = f"{declaration.type} needs the argument `{name}`: {argument.expected}."
-            checked.faults.append((("args",), fault))
-    checked.faults.extend([*_target_faults(declaration, effect), *_timing_faults(checked)])
+            faults.append((("args",), fault))
+    sweeps = {name: values.pop(name) for name in sorted(values) if isinstance(values[name], Sweep)}
+    timing = {name: values.pop(name) for name in TIMING if name in values}
+    fixed = Perturbation(
+        declaration.type,
+        sorted({effect.spell_target(name) for name in declaration.target}),
+        values,
+        when=declaration.when,
+        until_step=declaration.until_step,
+        for_steps=declaration.for_steps,
+        stream=declaration.stream,
+        **timing,
+    )
+    checked = Checked(fixed, sweeps, "probability" in declaration.model_fields_set, faults)
+    faults += [*_target_faults(declaration, effect), *_timing_faults(declaration, checked)]
     return checked
 
 
@@ -100,8 +114,8 @@ def _target_faults(declaration: Declaration, effect: type[Effect]) -> Iterator[t
         yield (), f"{declaration.type} needs a `target`: which {kinds}? `jostle probe` lists them."
 
 
-def _timing_faults(checked: Checked) -> Iterator[tuple[Keys, str]]:
-    declared, effect = checked.declaration, checked.effect
+def _timing_faults(declared: Declaration, checked: Checked) -> Iterator[tuple[Keys, str]]:
+    effect = checked.fixed.effect
     if declared.when and declared.at_step != 0:
         yield ("when",), "give `when` or `at_step`, not both."
     if declared.until_step is not None:
@@ -111,7 +125,7 @@ def _timing_faults(checked: Checked) -> Iterator[tuple[Keys, str]]:
         elif declared.until_step <= checked.latest_start:
             fault = f"it ends at step {declared.until_step}, which isn't after its start"
             yield ("until_step",), f"{fault} at step {checked.latest_start}."
-    if "probability" in declared.model_fields_set and not issubclass(effect, Transform):
+    if checked.has_rate and not issubclass(effect, Transform):
         able = [name for name, other in bundled_effects().items() if issubclass(other, Transform)]
         yield (
             ("probability",),
@@ -127,3 +141,34 @@ def _timing_faults(checked: Checked) -> Iterator[tuple[Keys, str]]:
                 f"{declared.type} can't end: {why}. Remove `{key}`. These can end: "
                 f"{', '.join(sorted(able))}.",
             )
+
+
+def scene_faults(checked: Checked, task: str, offered: Capabilities) -> Iterator[tuple[str, str]]:
+    """What a task lacks for a perturbation: the key at fault, or "", and the message."""
+    effect, name, event = checked.fixed.effect, checked.fixed.type, checked.fixed.when
+    if lacking := [part.__name__ for part in effect.needs if part.__name__ not in offered.parts]:
+        hint = " If it can render, give the scene `cameras`." if "Cameras" in lacking else ""
+        yield "type", f"{name} acts on {lacking[0].lower()}, which '{task}' doesn't offer.{hint}"
+        return
+    if event and event not in offered.offers["event"]:
+        yield "when", f"'{task}' has no event '{event}'. {options(event, offered.offers['event'])}"
+    if checked.latest_start >= offered.max_steps:
+        yield (
+            "at_step",
+            f"it starts at step {checked.latest_start}, and '{task}' stops after step "
+            f"{offered.max_steps - 1}. Start earlier, or raise `max_steps`.",
+        )
+    known = {
+        target: traits
+        for kind in reversed(effect.target_kinds)
+        for target, traits in offered.offers.get(kind, {}).items()
+    }
+    for target in checked.fixed.target if effect.target_kinds else ():
+        if target not in known:
+            kinds = " or ".join(effect.target_kinds)
+            yield "target", f"'{task}' has no {kinds} '{target}'. {options(target, known)}"
+    for args in checked.possible_args():
+        yield from (("", f"{name}: {fault}") for fault in effect.check_scene(offered, args))
+        for target in filter(known.__contains__, checked.fixed.target):
+            for fault in effect.check_target(target, known[target], args):
+                yield "target", f"{name}: {fault}"

@@ -15,6 +15,8 @@ PARAM_FORMS = (
 NORMAL_KEYS = {"distribution", "mean", "std"}
 LAST_STEP = 10**9
 """A receipt holds a step in 32 bits."""
+LAST_STREAM = 2**32 - 1
+"""NumPy would read a larger number as two words of the seed."""
 
 
 class Param(Model):
@@ -75,6 +77,8 @@ class Declaration(Model):
     """How long it stays in force, in place of `until_step`."""
     probability: Any = 1
     """For a transform: the chance that it applies on each step."""
+    stream: Annotated[Whole, Field(le=LAST_STREAM)] | None = None
+    """The number of its random stream. By default, its place in the list, counted from 0."""
 
 
 class ScenarioSet(Model):
