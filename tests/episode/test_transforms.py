@@ -163,3 +163,20 @@ def test_a_policy_that_writes_into_its_observation_cannot_change_a_held_value():
     policy = Scribbler([0])
     play(Dial(4), policy, [drop(fill="last", at_step=1)])
     assert policy.seen == [1, 1, 1, 1]
+
+
+def test_a_perturbation_keeps_its_chances_when_it_names_its_stream():
+    def seen(perturbations):
+        scene, policy = Dial(300), Recorder([0], "states")
+        record = play(scene, policy, perturbations, seed=3)
+        return [each["states"][0] for each in policy.seen], scene.actions, record
+
+    chance = {"args": {"std": {"uniform": [1, 2]}}, "probability": 0.5}
+    first = {"type": "action_noise", **chance}
+    second = {"type": "observation_noise", "target": "states", **chance}
+    states, actions, both = seen([first, second])
+    assert seen([second])[0] != states
+    *swapped, record = seen([second | {"stream": 1}, first | {"stream": 0}])
+    assert swapped == [states, actions]
+    assert record.draws == both.draws[::-1]
+    assert [receipt.index for receipt in record.receipts] == [0, 1]

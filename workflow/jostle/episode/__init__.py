@@ -1,1 +1,1 @@
-"""The step loop, the schedule and the receipts."""
+"""Playing an episode: the rollout, its schedule and receipts, the probe and the worker."""

@@ -8,15 +8,16 @@ import numpy as np
 from jostle.effects.arguments import Argument, Number
 
 DRAWS = ("uniform", "choice")
+COINS_AHEAD = 128
 
 
-def stream(seed: int, index: int, purpose: str) -> np.random.Generator:
-    """For the episode's seed, a perturbation's place in the list, and one use within it."""
-    return np.random.default_rng([seed, index, zlib.crc32(purpose.encode())])
+def stream(seed: int, number: int, purpose: str) -> np.random.Generator:
+    """The generator for one purpose of one perturbation, given its stream's number."""
+    return np.random.default_rng([seed, number, zlib.crc32(purpose.encode())])
 
 
 class StepStreams:
-    """A stream for each step. Jumping one generator is ten times as fast as making a new one."""
+    """A random stream for each step. Jumping a generator is ten times as fast as making one."""
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
@@ -30,12 +31,21 @@ class StepStreams:
         return self.rng
 
 
-def coins(seed: int, index: int, probability: float, steps: int) -> list[bool]:
-    """Whether a transform applies on each step. A higher rate adds steps to a lower one's."""
-    if probability == 1:
-        return [True] * steps
-    flips: list[bool] = (stream(seed, index, "coins").random(steps) < probability).tolist()
-    return flips
+class Coins(dict[int, bool]):
+    """Whether a transform applies, by step. A higher probability adds steps to a lower one's.
+
+    They are flipped a block at a time, since an episode in a training loop may have no limit.
+    """
+
+    def __init__(self, seed: int, number: int, probability: float) -> None:
+        self.probability = probability
+        self.rng = None if probability == 1 else stream(seed, number, "coins")
+
+    def __missing__(self, step: int) -> bool:
+        count = step + COINS_AHEAD - len(self)
+        flips = (self.rng.random(count) < self.probability).tolist() if self.rng else [True] * count
+        self.update(enumerate(flips, len(self)))
+        return self[step]
 
 
 def is_draw(value: Any) -> bool:

@@ -21,7 +21,7 @@ def version(distribution: str) -> str | None:
 
 
 def locate(module: str) -> dict[str, Any] | None:
-    """For a top-level module: the `versions` of what installed it, or else its `paths`."""
+    """The `versions` of the distributions that hold a top-level module, or else its `paths`."""
     spec = util.find_spec(module)
     if spec is None:
         return None

@@ -1,21 +1,17 @@
-"""One policy on one scenario with one seed."""
+"""A study's episode: a policy drives a rollout, and whatever goes wrong is recorded."""
 
-import hashlib
 import math
 import traceback
-import zlib
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 
-from jostle.episode.observation import Observation, keep_history
 from jostle.episode.perturbation import Perturbation
-from jostle.episode.record import Record, plain
-from jostle.episode.schedule import Schedule, changes_the_world
+from jostle.episode.record import Record
+from jostle.episode.rollout import Rollout
 from jostle.errors import JostleError, describe
-from jostle.hashing import digest
 from jostle.policies.policy import Policy, PolicyError, UnavailableError
 from jostle.scenes.scene import Array, Scene, Start
 from jostle.seeding import seed_global_generators
@@ -24,85 +20,46 @@ from jostle.seeding import seed_global_generators
 def run_episode(
     scene: Scene, policy: Policy, start: Start, perturbations: Sequence[Perturbation]
 ) -> Record:
-    """Whatever goes wrong is in the record; only UnavailableError gets out."""
-    episode = Episode(scene, policy)
-    record = episode.record
-    with ExitStack() as undo:
+    """Play one episode. Every exception but UnavailableError becomes the record's `reason`."""
+    success: bool | None = None
+    reason = None
+    with closing(Rollout(scene, perturbations)) as rollout:
         try:
-            record.success = episode.play(start, perturbations, undo)
+            success = _play(rollout, policy, start)
         except UnavailableError:
             raise
         except (Exception, SystemExit) as error:
             traceback.print_exc()
-            record.reason = str(error) if isinstance(error, PolicyError) else describe(error)
+            reason = str(error) if isinstance(error, PolicyError) else describe(error)
             if isinstance(error, PolicyError) and policy.settings.on_error == "fail":
-                record.success = False
-    policy.end(record.success)
-    return episode.finish()
+                success = False
+    policy.end(success)
+    return rollout.record(success, reason)
 
 
-class Episode:
-    def __init__(self, scene: Scene, policy: Policy) -> None:
-        self.scene = scene
-        self.policy = policy
-        self.record = Record("error")
-        self.schedule: Schedule | None = None
-        self.actions: list[bytes] = []
-        self.states: list[bytes] = []
+def _play(rollout: Rollout, policy: Policy, start: Start) -> bool:
+    seed_global_generators(start.seed)
+    rollout.reset(start)
+    chunk: list[Array] = []
+    while not rollout.is_over:
+        if chunk:
+            rollout.skip_observation()
+        else:
+            chunk = _ask_policy(rollout, policy, start.seed)[::-1]
+        rollout.step(chunk.pop())
+    return rollout.success
 
-    def play(self, start: Start, perturbations: Sequence[Perturbation], undo: ExitStack) -> bool:
-        scene = self.scene
-        seed_global_generators(start.seed)
-        scene.reset(start)
-        self.record.start_digest = digest(scene.state())
-        ends_at_success = scene.settings.success_at == "first"
-        if ends_at_success and scene.at_goal():
-            raise JostleError("the episode starts at its goal. Change the scenario's params.")
-        if any(map(changes_the_world, perturbations)):
-            for part in scene.parts:
-                part.remember()
-                undo.callback(part.restore)
-        self.schedule = schedule = Schedule(scene, perturbations, start.seed)
 
-        chunk: list[Array] = []
-        success = False
-        for step in range(scene.max_steps):
-            schedule.begin_step(step)
-            if chunk:
-                keep_history(schedule, step)
-            else:
-                chunk = self._ask_policy(Observation(schedule, step), start.seed)[::-1]
-            action = chunk.pop()
-            self.actions.append(action.tobytes())
-            success, ended = scene.step(schedule.transform_action(action, step))
-            self.states.append(scene.state().tobytes())
-            if ended or (success and ends_at_success):
-                break
-        return bool(success)
-
-    def _ask_policy(self, observation: Observation, seed: int) -> list[Array]:
-        try:
-            if not self.actions:  # Once step 0 has fired, or a `reset` that fails would escape it.
-                self.policy.begin(seed)
-            answer = self.policy.act(observation)
-        finally:
-            observation.end_step()
-        return _as_chunk(answer, self.scene.action_size)[: self.policy.settings.replan]
-
-    def finish(self) -> Record:
-        record = self.record
-        if self.schedule is None:
-            return record
-        record.receipts = self.schedule.receipts()
-        record.draws = plain(self.schedule.draws())
-        record.steps = len(self.states)
-        record.actions = b"".join(self.actions)
-        record.step_digests = np.array([*map(zlib.crc32, self.states)], dtype="<u4").tobytes()
-        if record.success is not None:
-            record.trajectory_digest = hashlib.sha256(b"".join(self.states)).hexdigest()[:16]
-            record.status, reason = self.schedule.judge()
-            record.reason = reason or record.reason
-        return record
+def _ask_policy(rollout: Rollout, policy: Policy, seed: int) -> list[Array]:
+    observation = rollout.observe()
+    try:
+        # After step 0 has fired, so that a policy whose `reset` fails counts at every level.
+        if not rollout.steps:
+            policy.begin(seed)
+        answer = policy.act(observation)
+    finally:
+        observation.end_step()
+    return _as_chunk(answer, rollout.scene.action_size)[: policy.settings.replan]
 
 
 def _as_chunk(answer: Any, size: int) -> list[Array]:

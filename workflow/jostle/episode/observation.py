@@ -1,4 +1,4 @@
-"""What a policy is shown on one step. A picture is rendered when it is first read."""
+"""The observation that a policy gets on one step. A picture is rendered when it is first read."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -17,10 +17,10 @@ class Observation(Mapping[str, Any]):
         self._step = step
         self._over = False
         self.fault: Exception | None = None
-        """Raised by the renderer or an effect during a read: not the policy's, even if caught."""
+        """An exception of the renderer or an effect. `end_step` raises it, even if caught."""
         self._fields = schedule.scene.observe()
         self._pictures = schedule.pictures
-        """Those not rendered yet, and not taken out."""
+        """The pictures that are offered and not rendered yet."""
         for field, windows in schedule.on_fields.items():
             for window in windows:
                 if window.opened and not window.closed:
@@ -43,7 +43,7 @@ class Observation(Mapping[str, Any]):
         self._show(field, self._schedule.scene.render(field.removeprefix(PICTURE_PREFIX)))
 
     def _render_if_needed(self, field: str) -> None:
-        """For an effect's history, or for a receipt that has seen no change yet."""
+        """Render an unread picture for an effect's history, or for a receipt with no change yet."""
         if any(
             window.wants(self._step)
             or (window.may_apply(self._step) and not window.receipt.changed)

@@ -24,7 +24,10 @@ def start_digest(scene: Scene, params: Params, number: int = 0) -> str:
 
 
 def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]) -> Capabilities:
-    """Reset with `params`. `trials` has, per param, two sets of params that differ only in it."""
+    """Try the scene with `params`.
+
+    `trials` has, for each param, two sets of params that differ in it alone.
+    """
     start = partial(start_digest, scene)
     if scene.params is not None:
         trials = {}

@@ -1,7 +1,9 @@
-"""What is known of an episode once it is over."""
+"""The record of an episode: its outcome, its receipts and its trajectory."""
 
+import hashlib
 import json
 import math
+import zlib
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +12,8 @@ import numpy as np
 
 @dataclass
 class Receipt:
+    """The measured record of one event of a perturbation: a row of receipts.parquet."""
+
     index: int
     type: str
     target: str | None
@@ -28,6 +32,8 @@ class Receipt:
 
 @dataclass
 class Record:
+    """The result of an episode, as the worker hands it to the store."""
+
     status: str
     reason: str | None = None
     success: bool | None = None
@@ -35,16 +41,30 @@ class Record:
     start_digest: str | None = None
     trajectory_digest: str | None = None
     draws: list[dict[str, Any]] = field(default_factory=list)
-    """What each perturbation drew."""
+    """The values that each perturbation drew, by name."""
     receipts: list[Receipt] = field(default_factory=list)
     actions: bytes = b""
-    """The policy's, before any transform: a row of little-endian float64 for each step."""
+    """The policy's actions before any transform: a row of little-endian float64 for each step."""
     step_digests: bytes = b""
     """A little-endian CRC-32 of the state after each step."""
 
 
+class Trajectory:
+    """The policy's action and the scene's state on each step, as bytes."""
+
+    def __init__(self) -> None:
+        self.actions: list[bytes] = []
+        self.states: list[bytes] = []
+
+    def copy_to(self, record: Record) -> None:
+        record.actions = b"".join(self.actions)
+        record.step_digests = np.array([*map(zlib.crc32, self.states)], dtype="<u4").tobytes()
+        if record.success is not None:
+            record.trajectory_digest = hashlib.sha256(b"".join(self.states)).hexdigest()[:16]
+
+
 def plain(value: Any) -> Any:
-    """A value that was read from a simulator, in JSON's types."""
+    """Convert a value that may hold NumPy's types to JSON's. NaN and infinity become None."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):

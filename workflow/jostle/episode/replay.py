@@ -1,79 +1,43 @@
-"""An episode again, from its stored actions: the ordinary loop, with a policy that only watches."""
+"""Playing a stored episode's actions again, to see what its policy saw."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from jostle.episode.loop import Episode
 from jostle.episode.observation import Observation
 from jostle.episode.perturbation import Perturbation
 from jostle.episode.record import Record
-from jostle.episode.windows import TransformWindow, Window
+from jostle.episode.rollout import Rollout
 from jostle.errors import JostleError, describe
-from jostle.policies.policy import Policy, PolicySettings
 from jostle.scenes.scene import PICTURE_PREFIX, Array, Scene, Start
+from jostle.seeding import seed_global_generators
 
 
 @dataclass
 class Watched:
+    """What a replay saw."""
+
     record: Record
-    """Its `reason` says what stopped the replay, if anything but the end of its actions did."""
+    """The replay's own record. It has a `reason` if an error stopped it."""
     steps: list[int]
-    """Those that were looked at. The last is what the last action led to."""
+    """The steps that were looked at. The last one shows where the last action led."""
     in_force: list[bool]
-    """For each step, whether a perturbation was."""
+    """For each step, whether any perturbation was in force."""
     fields: dict[str, Any]
-    """Each has a row for each of `steps`, of zeros where a perturbation took the field away."""
+    """Each field's values, a row for each of `steps`. A row is zeros if the field was removed."""
     absent: list[str]
-    """The fields that have such rows."""
+    """The fields that a perturbation removed on some step."""
 
 
-class _NoMoreActionsError(Exception):
-    """The stored episode was cut short here."""
-
-
-class _Watcher(Policy):
-    def __init__(self, scene: Scene, actions: Array, wanted: list[str] | None, every: int) -> None:
-        super().__init__(PolicySettings())
-        self.episode = Episode(scene, self)
-        self.actions, self.wanted, self.every = actions, wanted, every
-        self.seen: dict[int, dict[str, Any]] = {}
-        self.in_force: list[bool] = []
-        self.is_looking = False
-
-    def act(self, observation: Mapping[str, Any]) -> Any:
-        step = len(self.episode.states)
-        assert self.episode.schedule
-        self.in_force.append(any(_is_in_force(w, step) for w in self.episode.schedule.windows))
-        if step % self.every == 0 or step == len(self.actions):
-            self.look(observation)
-        if step == len(self.actions):
-            raise _NoMoreActionsError
-        return self.actions[step]
-
-    def look(self, observation: Mapping[str, Any]) -> None:
-        self.is_looking = True
-        names = [name for name in observation if self.wanted is None or name in self.wanted]
-        self.seen[len(self.episode.states)] = {name: np.array(observation[name]) for name in names}
-        self.is_looking = False
-
-    def look_at_the_end(self) -> None:
-        schedule, step = self.episode.schedule, len(self.episode.states)
-        assert schedule
-        if step < schedule.scene.max_steps:
-            schedule.begin_step(step)
-        else:  # No transform reaches past the limit, so the last step's stand in.
-            step -= 1
-        self.in_force.append(any(_is_in_force(window, step) for window in schedule.windows))
-        self.look(Observation(schedule, step))
-
-
-def _is_in_force(window: Window, step: int) -> bool:
-    is_open = window.opened and not window.closed
-    return is_open and (not isinstance(window, TransformWindow) or window.may_apply(step))
+def as_actions(stored: bytes, scene: Scene) -> Array:
+    """A record's `actions`, as a row for each step."""
+    values = np.frombuffer(stored, "<f8")
+    if len(values) % scene.action_size:
+        raise JostleError(f"its actions don't fit the scene, which now takes {scene.action_size}.")
+    return values.reshape(-1, scene.action_size).copy()
 
 
 def replay(
@@ -84,25 +48,45 @@ def replay(
     wanted: list[str] | None,
     every: int,
 ) -> Watched:
-    """Look at the `wanted` fields, or at all, once in `every` steps."""
-    values = np.frombuffer(actions, "<f8")
-    if len(values) % scene.action_size:
-        raise JostleError(f"its actions don't fit the scene, which now takes {scene.action_size}.")
-    watcher = _Watcher(scene, values.reshape(-1, scene.action_size), wanted, every)
-    record = watcher.episode.record
-    with ExitStack() as undo:
-        try:
-            record.success = watcher.episode.play(start, perturbations, undo)
-        except _NoMoreActionsError:
-            pass
-        except Exception as error:
-            if watcher.is_looking or not watcher.seen:
-                raise
-            record.reason = describe(error)  # Worth watching: the episode may have ended so too.
-        else:
-            watcher.look_at_the_end()
-    fields, absent = _stacked(list(watcher.seen.values()), scene, wanted)
-    return Watched(watcher.episode.finish(), list(watcher.seen), watcher.in_force, fields, absent)
+    """Look at the `wanted` fields, or at all of them, once in `every` steps and at the end."""
+    rows = as_actions(actions, scene)
+    seen: dict[int, dict[str, Any]] = {}
+    in_force: list[bool] = []
+    success = reason = None
+
+    def look(observation: Observation) -> None:
+        names = [name for name in observation if wanted is None or name in wanted]
+        seen[rollout.steps] = {name: np.array(observation[name]) for name in names}
+
+    with closing(Rollout(scene, perturbations)) as rollout:
+        seed_global_generators(start.seed)
+        rollout.reset(start)
+        observation = rollout.observe()
+        for step, action in enumerate(rows):
+            in_force.append(rollout.schedule.is_in_force(step))
+            if step % every == 0:
+                look(observation)
+            try:
+                observation.end_step()
+                rollout.step(action)
+                if rollout.is_over:
+                    success = rollout.success
+                    break
+                observation = rollout.observe()
+            except Exception as error:
+                reason = describe(error)  # Worth watching: the episode may have ended so too.
+                break
+        if reason is None:
+            # No transform reaches past the step limit, so there the last step's stand in.
+            last = min(rollout.steps, scene.max_steps - 1)
+            if rollout.is_over:
+                if last == rollout.steps:
+                    rollout.go_on()
+                observation = Observation(rollout.schedule, last)
+            in_force.append(rollout.schedule.is_in_force(last))
+            look(observation)
+    fields, absent = _stacked(list(seen.values()), scene, wanted)
+    return Watched(rollout.record(success, reason), list(seen), in_force, fields, absent)
 
 
 def _stacked(

@@ -1,4 +1,4 @@
-"""All of an episode's perturbations: starts and ends them on time, and judges their receipts."""
+"""An episode's schedule, which starts and ends its perturbations and judges their receipts."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,10 +16,14 @@ def changes_the_world(perturbation: Perturbation) -> bool:
 
 
 class Schedule:
-    def __init__(self, scene: Scene, perturbations: Sequence[Perturbation], seed: int) -> None:
+    def __init__(
+        self, scene: Scene, perturbations: Sequence[Perturbation], seed: int, max_steps: int
+    ) -> None:
         self.scene = scene
         self.windows: list[Window] = [
-            (WorldWindow if changes_the_world(item) else TransformWindow)(scene, item, index, seed)
+            WorldWindow(scene, item, index, seed)
+            if changes_the_world(item)
+            else TransformWindow(scene, item, index, seed, max_steps)
             for index, item in enumerate(perturbations)
         ]
         self.on_action: list[TransformWindow] = []
@@ -53,6 +57,14 @@ class Schedule:
     def _is_due(self, window: Window, step: int) -> bool:
         event = window.perturbation.when
         return self.scene.happened(event) if event else window.start == step
+
+    def is_in_force(self, step: int) -> bool:
+        """Whether any perturbation acts on this step, which must be the current one."""
+        return any(
+            not isinstance(window, TransformWindow) or window.may_apply(step)
+            for window in self.windows
+            if window.opened and not window.closed
+        )
 
     def transform_action(self, action: Array, step: int) -> Array:
         for window in self.on_action:

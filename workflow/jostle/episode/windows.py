@@ -16,7 +16,7 @@ from jostle.effects.effect import (
     Transform,
     WorldEffect,
 )
-from jostle.episode.chance import StepStreams, coins, draw, is_draw, stream
+from jostle.episode.chance import Coins, StepStreams, draw, is_draw, stream
 from jostle.episode.perturbation import Perturbation
 from jostle.episode.record import Receipt, as_text
 from jostle.errors import JostleError, counted
@@ -25,27 +25,31 @@ from jostle.scenes.scene import Scene
 
 
 class Window(ABC):
+    """A perturbation with its draws made, its effect built, and its receipt so far."""
+
     effect: Effect
 
     def __init__(self, scene: Scene, perturbation: Perturbation, index: int, seed: int) -> None:
         self.perturbation = perturbation
         self.index = index
+        """The perturbation's place in the list."""
         self.seed = seed
+        self.stream_number = index if perturbation.stream is None else perturbation.stream
         self._drawn: dict[str, Any] = {}
         values = {name: self._settle(name, value) for name, value in perturbation.values.items()}
         self.probability: float = values["probability"]
         self.start: int | None = None if perturbation.when else values["at_step"]
-        """None until its event happens."""
+        """The first step in force. With `when`, it is None until the event happens."""
         self.opened = self.closed = False
         args = {name: value for name, value in values.items() if name not in TIMING}
-        rng = stream(seed, index, "effect")
+        rng = stream(seed, self.stream_number, "effect")
         self.effect = perturbation.effect(scene, list(perturbation.target), args, rng)
         self.receipt = self._new_receipt("start", self.start)
 
     def _settle(self, name: str, value: Any) -> Any:
         argument = self.perturbation.arguments[name]
         if is_draw(value):
-            value = draw(value, argument, stream(self.seed, self.index, f"draw {name}"))
+            value = draw(value, argument, stream(self.seed, self.stream_number, f"draw {name}"))
             self._drawn.update(argument.components(name, argument.convert(value)))
         return None if value is None else argument.convert(value)
 
@@ -76,7 +80,7 @@ class Window(ABC):
 
     @abstractmethod
     def receipts(self, steps: int, read: set[str]) -> list[Receipt]:
-        """Given how many steps were begun, and the fields that the policy read."""
+        """The final receipts, given the number of steps begun and the fields that were read."""
         if not self.opened:
             when = self.perturbation.when
             self.receipt.reason = _ended_before(
@@ -90,6 +94,8 @@ def _ended_before(steps: int, moment: str) -> str:
 
 
 class WorldWindow(Window):
+    """The window of an effect that changes the simulator as it opens and as it closes."""
+
     effect: WorldEffect
     end_receipt: Receipt | None = None
 
@@ -128,9 +134,13 @@ class WorldWindow(Window):
 
 
 class TransformWindow(Window):
+    """The window of an effect that changes the action or some fields, step by step."""
+
     effect: Transform
 
-    def __init__(self, scene: Scene, perturbation: Perturbation, index: int, seed: int) -> None:
+    def __init__(
+        self, scene: Scene, perturbation: Perturbation, index: int, seed: int, max_steps: int
+    ) -> None:
         super().__init__(scene, perturbation, index, seed)
         self.on_action = isinstance(self.effect, ActionTransform)
         self.fields = [ACTION] if self.on_action else self.effect.targets
@@ -138,31 +148,31 @@ class TransformWindow(Window):
         self.met_the_policy = self.on_action
         self.now = 0
         """The current step, kept up to date until the window's start is known."""
-        self._coins = coins(seed, index, self.probability, scene.max_steps)
-        self._rule_out_the_rest()
+        self._coins = Coins(seed, self.stream_number, self.probability)
+        self._max_steps = max_steps
+        self._set_bounds()
         self._streams: dict[str, StepStreams] = {}
         self._last_checked = self._last_changed = -1
 
     def open(self, step: int) -> None:
         super().open(step)
-        self._rule_out_the_rest()
+        self._set_bounds()
 
-    def _rule_out_the_rest(self) -> None:
-        start, end = self.start or 0, self.end or len(self._coins)
-        self._coins[:start] = [False] * len(self._coins[:start])
-        del self._coins[end:]
+    def _set_bounds(self) -> None:
+        self._first = self.start or 0
+        self._stop = min(self.end or self._max_steps, self._max_steps)
 
     def may_apply(self, step: int) -> bool:
         if self.start is None and step <= self.now:
             return False
-        return step < len(self._coins) and self._coins[step]
+        return self._first <= step < self._stop and self._coins[step]
 
     def wants(self, step: int) -> bool:
         return self.keeps_history and self.effect.wants(step, self)
 
     def pass_through(self, value: Any, field: str, step: int, counts: bool = True) -> Any:
-        """The value after this perturbation. One that the policy isn't shown doesn't count."""
-        applies = self.opened and step < len(self._coins) and self._coins[step]
+        """The value after this perturbation. With `counts=False`, the receipt ignores it."""
+        applies = self.opened and self._first <= step < self._stop and self._coins[step]
         wanted = self.keeps_history and self.effect.wants(step, self)
         if not (applies or wanted):
             return value
@@ -179,7 +189,8 @@ class TransformWindow(Window):
 
     def _stream(self, field: str, step: int) -> np.random.Generator:
         if field not in self._streams:
-            self._streams[field] = StepStreams(stream(self.seed, self.index, f"steps {field}"))
+            rng = stream(self.seed, self.stream_number, f"steps {field}")
+            self._streams[field] = StepStreams(rng)
         return self._streams[field].at(step)
 
     def _check(self, field: str, step: int, before: Any, after: Any) -> None:
@@ -202,7 +213,7 @@ class TransformWindow(Window):
             receipt.fired_step = None
             receipt.reason = "the policy, which acts in chunks, wasn't called within its window"
         elif self.opened and self.start is not None:
-            flips = self._coins[self.start : steps]
+            flips = [self._coins[step] for step in range(self.start, min(steps, self._stop))]
             receipt.applications = sum(flips)
             receipt.exposure = sum(flips) / len(flips)
         return super().receipts(steps, read)

@@ -34,7 +34,7 @@ PR_SET_PDEATHSIG = 1
 
 
 class Worker:
-    """Each public method is a request. What it returns is the answer."""
+    """The requests that a supervisor can make: each public method, and its result the answer."""
 
     scene: Scene
     policy: Policy
@@ -76,7 +76,7 @@ class Worker:
         )
 
     def _scene_for(self, perturbations: list[Perturbation]) -> Scene:
-        """A world effect that goes around the scene's parts leaves what no part would undo."""
+        """The scene, built anew after a world effect that no part of it knows how to undo."""
         if self.is_spoiled:
             self.scene.close()
             self._build(self.backend, self.scene.task, self.scene.settings)
@@ -121,7 +121,7 @@ class Worker:
         simulator: list[str],
         file: str,
     ) -> dict[str, Any]:
-        """What was seen is too much for a line, so it goes to `file`, in the order of `fields`."""
+        """Replay an episode. Its fields, too large for an answer, go to `file` in their order."""
         declared = [Perturbation(**perturbation) for perturbation in perturbations]
         watched = replay(
             self._scene_for(declared), Start(*start), declared, b64decode(actions), wanted, every
