@@ -1,16 +1,18 @@
 """The progress line. Jobs may be on other machines, so each counts its episodes in a file."""
 
-import sys
+import os
 import threading
 import time
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TimeRemainingColumn
 
 from jostle.errors import counted
 
 REFRESH_S = 0.25
-LOGGED_EVERY_S = 15
-"""Where the output is no terminal, and each update is a line of its own."""
+LOG_EVERY_S = 15  # Where the output is no terminal, and each update takes a new line.
 
 
 def duration(seconds: float) -> str:
@@ -34,6 +36,12 @@ class Counter:
             self.path.write_text(str(count))
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Discard standard error from now on. rich would discard standard output, and exit."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 class ProgressLine(threading.Thread):
     def __init__(self, totals: dict[Path, int]) -> None:
         """`totals` has each counter's file, and the count at which its job is done."""
@@ -41,26 +49,23 @@ class ProgressLine(threading.Thread):
         self.totals = totals
         self.counts = dict.fromkeys(totals, 0)
         self.stopping = threading.Event()
-        self.began = time.monotonic()
-        self.on_terminal = sys.stderr.isatty()
 
     def run(self) -> None:
-        total, shown_at = sum(self.totals.values()), self.began
-        first: tuple[float, int] | None = None
-        while not self.stopping.wait(REFRESH_S) and (done := self._count()) < total:
-            now = time.monotonic()
-            if done:  # The rate leaves out the time spent in a queue, probing and starting.
-                first = first or (now, done)
-            if first and (self.on_terminal or now - shown_at > LOGGED_EVERY_S):
-                rate = (done - first[1]) / max(now - first[0], REFRESH_S)
-                left = f", about {duration((total - done) / rate)} left" if rate else ""
-                self._show(f"Simulated {done:,} of {counted(total, 'episode')}{left}")
-                shown_at = now
+        console, total = _Console(stderr=True, highlight=False), sum(self.totals.values())
+        text = "Simulated {task.completed:,} of " + counted(total, "episode")
+        columns = text, BarColumn(20), TimeRemainingColumn(), "left"
+        bar = Progress(*columns, console=console, transient=True, speed_estimate_period=3600)
+        task, logged_at = bar.add_task("", total=total), time.monotonic()
+        with bar if console.is_interactive else nullcontext():
+            console.show_cursor()  # Else a killed run would leave the terminal without one.
+            while not self.stopping.wait(REFRESH_S) and (done := self._count()) < total:
+                bar.update(task, completed=done)
+                if done and not bar.live.is_started and time.monotonic() > logged_at + LOG_EVERY_S:
+                    console.print(bar)
+                    logged_at = time.monotonic()
         if self._count() == total:
-            elapsed = duration(time.monotonic() - self.began)
-            self._show(f"Simulated {counted(total, 'episode')} in {elapsed}.", last=True)
-        elif first and self.on_terminal:
-            print(file=sys.stderr)
+            elapsed = duration(bar.tasks[0].elapsed or 0)
+            console.out(f"Simulated {counted(total, 'episode')} in {elapsed}.")
 
     def _count(self) -> int:
         for path, total in self.totals.items():
@@ -69,11 +74,6 @@ class ProgressLine(threading.Thread):
                     self.counts[path] = int(path.read_text())
         return sum(self.counts.values())
 
-    def _show(self, text: str, last: bool = False) -> None:
-        redraw = self.on_terminal
-        end = "" if redraw and not last else "\n"
-        print(f"\r\x1b[K{text}" if redraw else text, end=end, file=sys.stderr, flush=True)
-
     def stop(self) -> None:
         self.stopping.set()
-        self.join()
+        self.join(timeout=5)  # The thread may be stuck on a pipe that nobody reads.

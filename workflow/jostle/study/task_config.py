@@ -1,4 +1,4 @@
-"""One of RoboTwin's own task configs, as a branch. What it leaves out has RoboTwin's default."""
+"""Turning a RoboTwin task config into a suite's branch. Absent keys get RoboTwin's defaults."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ from jostle.study.suite import (
     effect,
     noise,
 )
-from jostle.study.task_config_keys import Section
+from jostle.study.task_config_keys import Amount, Rate, Section, Whole
 from jostle.study.yaml_file import read_yaml
 
 TOP_KEYS = (
@@ -34,7 +34,7 @@ COLLECTION_KEYS = (
     *("camera", "collect_data", "data_type", "embodiment", "language_num", "render_freq"),
     *("save_freq", "save_path", "use_seed"),
 )
-"""Some of the keys that are ignored, by which a clean file is still known for a task config."""
+"""Ignored keys that identify a file as a task config, even if it perturbs nothing."""
 RANDOMIZATION_KEYS = (
     *("apply_lighting_ablation", "apply_camera_ablation", "apply_robot_init_random", "robot_init"),
     *("random_background", "clean_background_rate", "background_plus"),
@@ -82,10 +82,9 @@ def read_task_config(path: Path) -> TaskConfig:
         *_noise(top),
         *_language(top["language"]),
     ]
-    # The name seeds the branch's coins, so the file's own would make renaming it matter.
+    # A branch's name seeds its coins. It is fixed, so that renaming the file changes no episode.
     branch = Branch("task_config", choices)
-    counted = top.get("episode_num") is not None
-    seeds = top.number("episode_num", None, minimum=1, whole=True) if counted else None
+    seeds = None if top.get("episode_num") is None else top.read("episode_num", Whole, ge=1)
     return TaskConfig(branch if branch.possible else None, seeds)
 
 
@@ -101,10 +100,10 @@ def _noise(top: Section) -> Iterator[OneOf]:
     listed = named if isinstance(named, list) and named else [named]
     kinds = [top.choose(key, kind, NOISES) for kind in listed]
     grades = top.ends(
-        "sensor_noise_severity_min", "sensor_noise_severity_max", (1, 5), minimum=1, maximum=5
+        "sensor_noise_severity_min", "sensor_noise_severity_max", Amount, (1, 5), ge=1, le=5
     )
     severities = [(grade - 1) / 4 for grade in grades]
-    if probability := top.rate("sensor_noise_probability", 1):
+    if probability := top.read("sensor_noise_probability", Rate, 1):
         timing = {} if probability == 1 else {"probability": probability}
         yield OneOf([[noise(kind, severities) | timing] for kind in kinds])
 
@@ -118,13 +117,15 @@ def _camera(randomization: Section) -> Iterator[OneOf]:
         "enabled", "prob", "azimuth_cone_deg", "elevation_cone_deg", "distance_variation"
     )
     c3 = camera["c3"].allow("enabled", "prob", "min_angle_deg", "max_angle_deg")
-    if c1.switch("enabled") and (rate := c1.rate("prob", None)):
-        factor = _uniform(c1.ends("min_scale", "max_scale", above=0))
+    if c1.switch("enabled") and (rate := c1.read("prob", Rate)):
+        factor = _uniform(c1.ends("min_scale", "max_scale", Amount, (None, None), gt=0))
         yield at_rate(rate, effect("camera_distance", factor=factor))
-    if c2.switch("enabled") and (rate := c2.rate("prob", None)):
+    if c2.switch("enabled") and (rate := c2.read("prob", Rate)):
         # Like RoboTwin, this reads only the upper end of a cone.
-        azimuth, elevation = (c2.span(f"{key}_cone_deg")[1] for key in ("azimuth", "elevation"))
-        variation = c2.number("distance_variation", 0, maximum=0.99)
+        azimuth, elevation = (
+            c2.span(f"{key}_cone_deg", Amount)[1] for key in ("azimuth", "elevation")
+        )
+        variation = c2.read("distance_variation", Amount, 0, le=0.99)
         orbit = effect(
             "camera_orbit",
             azimuth=_uniform([-azimuth, azimuth]),
@@ -132,8 +133,8 @@ def _camera(randomization: Section) -> Iterator[OneOf]:
             factor=_uniform([1 - variation, 1 + variation]),
         )
         yield at_rate(rate, orbit)
-    if c3.switch("enabled") and (rate := c3.rate("prob", None)):
-        low, high = c3.ends("min_angle_deg", "max_angle_deg", (0, None))
+    if c3.switch("enabled") and (rate := c3.read("prob", Rate)):
+        low, high = c3.ends("min_angle_deg", "max_angle_deg", Amount, (0, None))
         sides = [[-high, -low], [low, high]] if low else [[-high, high]]
         turns = [
             [effect("camera_rotation", yaw=yaw, pitch=pitch, roll=roll)]
@@ -150,9 +151,9 @@ def _robot(randomization: Section) -> Iterator[OneOf]:
     )
     jitter = effect(
         "joint_noise",
-        std=robot.number("joint_std", 0.1),
-        clip=robot.number("max_clip_rad", 0.5),
-        gripper_rate=robot.rate("gripper_extreme_prob", 0.8),
+        std=robot.read("joint_std", Amount, 0.1),
+        clip=robot.read("max_clip_rad", Amount, 0.5),
+        gripper_rate=robot.read("gripper_extreme_prob", Rate, 0.8),
     )
     both = robot.switch("apply_to_both_arms", default=True)
     yield always(jitter if both else jitter | {"target": "left"})
@@ -165,7 +166,7 @@ def _background(randomization: Section) -> Iterator[OneOf]:
             *("enabled", "color_tint", "tint_range", "floor_texture"),
             *("surface_material", "metallic_range", "roughness_range"),
         )
-    tint = tint_between(*plus.span("tint_range", [0.5, 1.5])) if enabled else NO_TINT
+    tint = tint_between(*plus.span("tint_range", Amount, [0.5, 1.5])) if enabled else NO_TINT
     tinted = enabled and plus.switch("color_tint", default=True)
     new_floor = enabled and plus.switch("floor_texture", default=True)
     swap_rate = _swap_rate(randomization, "random_background")
@@ -186,8 +187,8 @@ def _background(randomization: Section) -> Iterator[OneOf]:
     if (choice := OneOf(themes, rates)).possible:
         yield choice
     if enabled and plus.switch("surface_material", default=True):
-        metallic = _uniform(plus.span("metallic_range", [0, 0.8], maximum=1))
-        roughness = _uniform(plus.span("roughness_range", [0.05, 0.95], maximum=1))
+        metallic = _uniform(plus.span("metallic_range", Rate, [0, 0.8]))
+        roughness = _uniform(plus.span("roughness_range", Rate, [0.05, 0.95]))
         yield always(effect("table_surface", metallic=metallic, roughness=roughness, tint=tint))
 
 
@@ -197,21 +198,20 @@ def _layout(randomization: Section) -> Iterator[OneOf]:
         plus.allow("enabled", "distractor_min", "distractor_max", "target_pose_perturbation")
     if enabled and (pose := plus["target_pose_perturbation"]).switch("enabled"):
         pose.allow("enabled", "position_std", "rotation_max_deg")
-        std = pose.number("position_std", 0.02)
-        degrees = pose.number("rotation_max_deg", 15, maximum=180)
+        std = pose.read("position_std", Amount, 0.02)
+        degrees = pose.read("rotation_max_deg", Amount, 15, le=180)
         yield always(effect("target_pose", std=std, degrees=degrees))
     if rate := _swap_rate(randomization, "cluttered_table"):
         ends = [PLAIN_CLUTTER] * 2
         if enabled:
-            ends = plus.ends(
-                "distractor_min", "distractor_max", (3, 15), whole=True, maximum=MOST_PROPS
-            )
+            ends = plus.ends("distractor_min", "distractor_max", Whole, (3, 15), le=MOST_PROPS)
         yield at_rate(rate, effect("distractors", count=_uniform(ends)))
 
 
 def _swap_rate(randomization: Section, switch: str) -> float:
-    """`clean_background_rate` spares episodes both textures and clutter: all, if it is absent."""
-    return 1 - randomization.rate("clean_background_rate", 1) if randomization.switch(switch) else 0
+    """The share of episodes with new textures or clutter: 0 without `clean_background_rate`."""
+    is_on = randomization.switch(switch)
+    return 1 - randomization.read("clean_background_rate", Rate, 1) if is_on else 0
 
 
 def _language(language: Section) -> Iterator[OneOf]:

@@ -1,20 +1,26 @@
-"""Reading the keys of one of RoboTwin's task configs, which are written for PyYAML."""
+"""Reading the keys of one of RoboTwin's task configs, which are written for PyYAML.
+
+Each value is checked when it is read, since RoboTwin's files leave anything in keys that are off.
+"""
 
 import difflib
-import math
 import re
 from collections.abc import Collection
-from typing import Any
+from typing import Annotated, Any
 
-from jostle.effects.arguments import Number
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+
 from jostle.errors import JostleError, options
 from jostle.study.yaml_file import Keys, YamlFile, YesOrNo
 
+Amount = Annotated[float, Field(strict=True, ge=0, lt=1e300, allow_inf_nan=False)]
+Rate = Annotated[Amount, Field(le=1)]
+Whole = Annotated[int, BeforeValidator(TypeAdapter(Amount).validate_python)]
 _PERTURBING = re.compile("random|noise|ablation|perturb|augment|_plus")
 
 
 class Section:
-    """A mapping in the file. One that is absent is empty."""
+    """A mapping in the file. An absent mapping counts as empty."""
 
     def __init__(self, file: YamlFile, keys: Keys, content: Any) -> None:
         self.file, self.keys = file, keys
@@ -36,37 +42,34 @@ class Section:
 
     def switch(self, key: str, default: bool = False) -> bool:
         value = _as_pyyaml(self.content.get(key, default))
-        if value not in (None, False, True):
+        if value not in (None, False, True):  # pydantic would read 'false'; to RoboTwin it is on.
             raise self.fault(key, f"must be true or false, without quotes, not {value!r}.")
         return bool(value)
 
-    def number(self, key: str, default: float | None, **bounds: Any) -> Any:
-        """Not negative, unless `bounds` says otherwise. Without a default it must be there."""
-        bounds.setdefault("minimum", 0)
-        kind, value = Number(**bounds), self.get(key, default)
-        if value is None:
-            raise self.fault(key, f"is missing. Give it {kind.expected}.")
-        if not kind.accepts(value):
-            raise self.fault(key, f"must be {kind.expected}, not {value!r}.")
-        return kind.convert(value)
+    def read(self, key: str, kind: Any, default: Any = None, **bounds: Any) -> Any:
+        """The key's value as `kind`, within Field's `bounds`. With no default it is required."""
+        if (value := self.get(key, default)) is None:
+            raise self.fault(key, "is missing, and has no default.")
+        try:
+            return TypeAdapter(Annotated[kind, Field(**bounds)]).validate_python(value)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            rule = fault["msg"].replace("Input should", "must")
+            raise self.fault(key, f"{rule}, not {fault['input']!r}.") from None
 
-    def rate(self, key: str, default: float | None) -> float:
-        return float(self.number(key, default, maximum=1))
+    def ends(self, low: str, high: str, kind: Any, defaults: Any, **bounds: Any) -> list[Any]:
+        """A range whose ends are two keys."""
+        first = self.read(low, kind, defaults[0], **bounds)
+        if first > (last := self.read(high, kind, defaults[1], **bounds)):
+            raise self.fault(low, f"is {first:g}, which is above `{high}`, {last:g}.")
+        return [first, last]
 
-    def ends(self, low: str, high: str, defaults: Any = (None, None), **bounds: Any) -> list[Any]:
-        """A range that two keys give."""
-        ends = [self.number(low, defaults[0], **bounds), self.number(high, defaults[1], **bounds)]
-        if ends[0] > ends[1]:
-            raise self.fault(low, f"is {ends[0]:g}, which is above `{high}`, {ends[1]:g}.")
+    def span(self, key: str, kind: Any, default: Any = None) -> list[float]:
+        """A range in one key."""
+        ends: list[float] = self.read(key, list[kind], default)
+        if len(ends) != 2 or ends[0] > ends[1]:
+            raise self.fault(key, f"must be [low, high], not {ends}.")
         return ends
-
-    def span(self, key: str, default: Any = None, maximum: float = math.inf) -> list[float]:
-        """A range that one key gives."""
-        kind, ends = Number(minimum=0, maximum=maximum), self.get(key, default)
-        is_pair = isinstance(ends, list) and len(ends) == 2 and all(map(kind.accepts, ends))
-        if not is_pair or ends[0] > ends[1]:
-            raise self.fault(key, f"must be [low, high], each {kind.expected}, not {ends!r}.")
-        return [float(end) for end in ends]
 
     def choose(self, key: str, value: Any, known: Collection[str]) -> str:
         if not isinstance(value, str) or value not in known:
@@ -84,10 +87,8 @@ class Section:
         return self
 
     def refuse_strays(self, known: Collection[str], nested: Collection[str]) -> None:
-        """Where other keys are ignored, refuse those that are on and were meant to perturb."""
-        for key in self.content:
-            if key in known or not self.is_on(key):
-                continue
+        """Refuse the unknown keys that are on and look meant to perturb. Ignore the others."""
+        for key in (key for key in self.content if key not in known and self.is_on(key)):
             if key in nested:
                 raise self.fault(key, "belongs under `domain_randomization`. Indent it there.")
             if _PERTURBING.search(key) or difflib.get_close_matches(key, known, cutoff=0.85):
