@@ -6,12 +6,12 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache as memoised
-from importlib.metadata import version
 from pathlib import Path
 
 import jostle
 from jostle.analysis.phrases import listed
 from jostle.analysis.sensitivity.episodes import Row, collect, read_rows
+from jostle.episode.installed import version
 from jostle.errors import JostleError, counted
 from jostle.files import read_json, replacing, write_json
 from jostle.hashing import canonical_json, content_hash
