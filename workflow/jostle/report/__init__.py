@@ -1,1 +1,1 @@
-"""Numbers in, figures and HTML out."""
+"""The report: figures, tables, videos and the HTML page, made from the analyses' numbers."""

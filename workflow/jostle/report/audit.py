@@ -1,4 +1,4 @@
-"""What the receipts say was really done, and which episodes were left out."""
+"""The audit tables: what the receipts say each perturbation did, and the excluded episodes."""
 
 import json
 from typing import Any
@@ -15,7 +15,7 @@ STATUS_WORDS = {"error": "error", "never_fired": "never fired", "no_effect": "no
 
 
 def exposure(run: RunFolder) -> Table:
-    """A row for each policy, condition and perturbation. An error's receipts are incomplete."""
+    """The receipts by policy, condition and perturbation, without the errors' incomplete ones."""
     played = with_status(run.episodes, "ok", "never_fired", "no_effect")
     played = played.select(["episode", "scenario", "policy", "condition"])
     starts = run.receipts.filter(pc.equal(run.receipts["event"], "start"))
@@ -99,14 +99,14 @@ def _remarks(row: Record) -> str:
 
 
 def _read_back(text: str) -> str:
-    """The start of what was measured, without the names of the targets."""
+    """A receipt's `before` or `after` value for its first target, shortened to fit a cell."""
     value = json.loads(text, parse_float=lambda digits: float(f"{float(digits):.3g}"))
     value = next(iter(value.values()), None) if isinstance(value, dict) else value
     return shortened(json.dumps(value, ensure_ascii=False).replace("-", "−"), 30)
 
 
 def exclusions(run: RunFolder) -> Table:
-    """Counted by their reason, the commonest first."""
+    """The number of excluded episodes for each reason: errors first, then the commonest."""
     keys = ["condition", "policy", "status", "reason"]
     rows = grouped(with_status(run.episodes, *STATUS_WORDS), keys)
     rows.sort(key=lambda row: (row["status"] != "error", -row["episodes"]))

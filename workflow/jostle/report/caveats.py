@@ -1,4 +1,4 @@
-"""The report's first screen: what can't be trusted, the gravest first."""
+"""The warnings at the top of the report about results that can't be trusted, gravest first."""
 
 from collections.abc import Iterator
 

@@ -23,7 +23,7 @@ from jostle.report.table import (
 )
 
 MOST_ROWS = 32
-"""In the plot. The full table is folded away beneath it."""
+"""The most rows that a forest plot shows. The full table is folded away beneath it."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,10 @@ class Forest:
     plotted: list[Record]
     unplotted: int
     ticks: list[int]
-    """In points, from one end of the scale to the other."""
+    """The scale's ticks in percentage points, from its low end to its high end."""
 
     def place(self, difference: float) -> float:
-        """In percent of the plot's width."""
+        """A difference's position on the scale, in percent of the plot's width."""
         low, high = self.ticks[0], self.ticks[-1]
         return round(100 * (100 * difference - low) / (high - low), 2)
 
@@ -82,7 +82,7 @@ def _forest(
     ]
     policies = dict.fromkeys(row["policy"] for row in rows)
     plotted, unplotted = [], 0
-    for policy in policies:  # Each gets its share, or the worst would crowd out the rest.
+    for policy in policies:  # A share of rows each, so that the worst policy can't fill the plot.
         own = [row for row in rows if row["policy"] == policy]
         telling, hidden = telling_rows(own, max(MOST_ROWS // len(policies), 3))
         plotted += [flat(row) for row in telling]

@@ -18,7 +18,7 @@ _LOGARITHMIC_FROM = 50
 
 
 def draw_curves(document: Record) -> Figure:
-    """Draw the curves over all their tasks."""
+    """One figure with a panel for each sweep, pooled over its tasks."""
     policies, panels = _panels(document)
     shown = list(panels.items())[:MOST_PANELS]
     columns = min(max(len(shown), 1), 2 if len(shown) == 4 else _COLUMNS)
@@ -38,7 +38,7 @@ def draw_curves(document: Record) -> Figure:
 
 
 def draw_each_sweep(document: Record) -> Iterator[tuple[str, Figure]]:
-    """The same panels, each with its title and as a figure of its own."""
+    """Each sweep's title, and its panel as a separate figure."""
     policies, panels = _panels(document)
     for (title, axis), its_curves in panels.items():
         with figure_style():

@@ -12,11 +12,11 @@ from jostle.report.labels import Record
 ID_LENGTH = 12
 MOST_LISTED = 500_000
 MOST_VALUES = 20_000
-"""Distinct params or drawn values. Those barely compress, so a study with more lists none."""
+"""The most distinct params or draws to list. They barely compress, so with more, none are."""
 
 
 def packed_episodes(episodes: pa.Table) -> str:
-    """Gzipped JSON in base64. A column of text is its distinct names, and each row's code."""
+    """The episodes as gzipped JSON in base64. A text column is its distinct values, and indexes."""
     valid = pc.equal(episodes["status"], "ok")
     verdicts = pc.if_else(pc.fill_null(episodes["success"], False), "success", "failure")
     episodes = episodes.append_column("outcome", pc.if_else(valid, verdicts, episodes["status"]))

@@ -24,7 +24,7 @@ def _data_url(media_type: str, content: bytes) -> str:
 
 
 def save_forests(run: RunFolder) -> None:
-    """The page draws its own, which fit any screen."""
+    """Save the forest plots as PDFs. The page draws them again in HTML, to fit any screen."""
     for name in ("comparisons", "drops"):
         if run.compare[name]:
             # Imported here, since a study with nothing to draw needn't wait for matplotlib.
@@ -52,7 +52,7 @@ def sweep_figures(run: RunFolder) -> Iterator[Record]:
 
 
 def sensitivity_figures(run: RunFolder) -> Iterator[Record]:
-    """The fits whose factors matter most."""
+    """The page's sensitivity figures: those of the fits whose factors matter most."""
 
     def weight(fit: Record) -> float:
         return float(sum(f["importance"] for f in fit["document"]["factors"] if f["matters"]))

@@ -13,7 +13,7 @@ from jostle.report.table import points, span
 
 
 def name(text: str) -> Markup:
-    """A user's name for something, set off from our own words."""
+    """A name from the study, such as a policy's, escaped and in bold."""
     tag = Markup('<b class="short">{}</b>' if len(text) <= 30 else "<b>{}</b>")
     return tag.format(shortened(text, 60))
 
@@ -53,7 +53,7 @@ def _against(document: Record, verdict: str, word: str) -> Markup:
         if verdict == "regression" and (better := _decided(own, "improvement")):
             where += f", and better {_how_many(better)}"
             if all(row["condition"] for row in rows + better):
-                where = where.rpartition(" ")[0]  # The noun needn't be repeated.
+                where = where.rpartition(" ")[0]  # Don't say "conditions" twice.
     return Markup("{} {} {} than {}{}.").format(
         joined(map(name, policies)) if len(policies) <= 2 else f"{len(policies)} policies",
         "is" if len(policies) == 1 else "are",
@@ -96,7 +96,7 @@ def who_is_worse(run: RunFolder) -> Iterator[Markup]:
         by_policy[row["policy"]].append(row)
     wholes = [row for rows in by_policy.values() for row in rows if is_pooled(row)]
     for whole in sorted(wholes, key=lambda row: row["difference"] or 0):
-        # A study's only task, or only condition, is the pooled row again.
+        # With one task or one condition, its row only repeats the pooled row.
         parts = [row for row in by_policy[whole["policy"]] if row["pairs"] != whole["pairs"]]
         line = _overall(whole, run.compare["baseline"])
         most = 2 if len(wholes) == 1 else 1
@@ -123,7 +123,7 @@ def _overall(row: Record, baseline: str) -> Markup:
 
 
 def what_hurts(run: RunFolder) -> Iterator[Markup]:
-    """Each policy's largest drops from clean, told by their condition."""
+    """Sentences on each policy's largest drops from clean, one for each condition."""
     by_condition, spared = defaultdict(list), []
     for policy in run.policies:
         rows = [row for row in run.compare["drops"] if row["policy"] == policy and row["interval"]]
@@ -174,13 +174,13 @@ def breaking_points(run: RunFolder) -> Iterator[Markup]:
 
 
 def _level(found: Record, curves: list[Record]) -> str:
-    """With its interval, where few enough policies leave room for it."""
+    """A breaking point as text, with its interval if the sweep has at most two policies."""
     interval = " ({:.4g} to {:.4g})".format(*found["interval"]) if len(curves) <= 2 else ""
     return f"{found['level']:.3g}{interval}"
 
 
 def drivers(run: RunFolder) -> Iterator[Markup]:
-    """Over a set's tasks, a factor counts by the importance that it has where it matters."""
+    """Sentences on the factors that drive success, ranked by importance summed over tasks."""
     fits = defaultdict(list)
     for fit in run.fits:
         if fit["document"]:
@@ -201,7 +201,7 @@ def drivers(run: RunFolder) -> Iterator[Markup]:
 
 
 def _decided(rows: list[Record], verdict: str) -> list[Record]:
-    """The largest difference first."""
+    """The rows with this verdict, the largest difference first."""
     decided = [row for row in rows if row["verdict"] == verdict]
     return sorted(decided, key=lambda row: -abs(row["difference"]))
 

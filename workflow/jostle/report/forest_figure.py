@@ -9,7 +9,7 @@ from jostle.report.labels import Record, is_pooled, row_labels, shortened, telli
 from jostle.report.style import COLORS, GREY, figure_style
 
 MOST_ROWS = 30
-# Shape repeats what colour says, for print in grey.
+# Each verdict has its own marker as well as its colour, for printing in grey.
 _LOOKS = {
     "regression": (COLORS[1], "<"),
     "improvement": (COLORS[0], ">"),

@@ -9,7 +9,7 @@ Record = dict[str, Any]
 
 
 def shortened(text: str, most: int) -> str:
-    """Cut from the middle, since long names tend to differ at their ends."""
+    """The text in at most `most` letters, cut in the middle since names differ at their ends."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 - most + 1 :]}"
 
@@ -23,7 +23,7 @@ def place_name(row: Record) -> str:
 
 
 def row_labels(rows: Sequence[Record], most: int) -> list[str]:
-    """Long tasks are often sentences that begin and end alike, so they keep their middles."""
+    """A short label for each row. Long task names lose the first and last words that all share."""
     long = {row["task"]: row["task"].split() for row in rows if len(row["task"] or "") > most}
     start = _shared_words(list(long.values()))
     end = _shared_words([words[start:][::-1] for words in long.values()])
@@ -38,13 +38,13 @@ def row_labels(rows: Sequence[Record], most: int) -> list[str]:
 
 
 def _shared_words(sentences: Sequence[Sequence[str]]) -> int:
-    """How many words they all begin with, leaving each at least one."""
+    """The number of leading words that all sentences share, short of a whole sentence."""
     places = list(zip(*sentences, strict=False))[:-1] if len(sentences) > 1 else []
     return len(list(takewhile(lambda words: len(set(words)) == 1, places)))
 
 
 def telling_rows(rows: Sequence[Record], most: int) -> tuple[list[Record], int]:
-    """The pooled rows and the most telling others, in their order, and how many are left out."""
+    """The pooled rows and up to `most` others, decided ones preferred; and the number left out."""
     pooled = {row["policy"]: row for row in rows if is_pooled(row)}
 
     def repeats_pooled(row: Record) -> bool:
@@ -67,7 +67,7 @@ def telling_rows(rows: Sequence[Record], most: int) -> tuple[list[Record], int]:
 
 
 def depends_on_exclusions(row: Record) -> bool:
-    """The valid episodes say one thing, and all of them another."""
+    """Whether a row is undecided because counting its excluded episodes changes the verdict."""
     other = row["nothing_left_out"]
     if row["verdict"] != "undecided" or other is None or row["interval"] is None:
         return False
@@ -81,7 +81,7 @@ def why_undecided(row: Record) -> str:
 
 
 def curve_titles(curves: Sequence[Record]) -> list[str]:
-    """Each curve's sets, and whichever fixed arguments tell it from others of that name."""
+    """A title for each curve: its sets, and any fixed arguments that tell it from namesakes."""
     names = [", ".join(curve["sets"]) or curve["perturbation"] or curve["axis"] for curve in curves]
     titles = []
     for name, curve in zip(names, curves, strict=True):

@@ -22,7 +22,7 @@ def worst_pairs(episodes: pa.Table) -> list[Record]:
     keys = ["policy", "condition", "set"]
     groups = grouped(pairs, keys, broken=("broken", "sum"), mended=("mended", "sum"))
     groups = [group for group in groups if group["broken"] > group["mended"]]
-    # Shrunk, or a search's one failure at a level would outrank nineteen in twenty.
+    # The + 2 keeps one failure in one episode, as in a search, from outranking 19 in 20.
     groups.sort(key=lambda group: (group["mended"] - group["broken"]) / (group["episodes"] + 2))
     chosen: list[Record] = []
     shown: Counter[tuple[str, str]] = Counter()

@@ -11,7 +11,7 @@ from jostle.report.table import NOTHING, Column, Table, column, count_column, en
 
 
 def success(run: RunFolder, by: str) -> Table:
-    """Of the valid episodes, by `task` or `condition`. A search chose its levels, so it's out."""
+    """Success rates by `task` or `condition`, without searches, whose levels follow outcomes."""
     episodes = run.pooled if by == "task" else run.episodes
     valid = with_status(episodes.filter(pc.invert(episodes["searched"])), "ok")
     rows = grouped(valid, [by, "policy"], successes=("success", "sum"), rate=("success", "mean"))
@@ -80,7 +80,7 @@ def _rate_interval(row: Record) -> str:
 
 
 def robustness(run: RunFolder) -> Table:
-    """In the shape of the paper's table: a row for each policy, and a column for each branch."""
+    """The suite's table as RoboTwin 2.0-Plus has it: a row per policy and a column per branch."""
     suites = run.robustness["tables"] if run.robustness else []
     lines = [(suite["set"], line) for suite in suites for line in suite["rows"]]
     names = list(dict.fromkeys(n for _, line in lines for n, cell in line["cells"].items() if cell))
@@ -99,7 +99,7 @@ def robustness(run: RunFolder) -> Table:
 
 
 def factors(run: RunFolder) -> Table:
-    """The most important first, since a large study shows only the top."""
+    """The factors of all fits, the most important first, since the page may show only the top."""
     rows = [
         {key: fit[key] for key in ("policy", "set", "task", "condition")}
         | {"factor": factor["name"], "episodes": fit["document"]["episodes"]}

@@ -1,4 +1,4 @@
-"""robustness.json as the paper's table, in plain text."""
+"""robustness.json in plain text, laid out as RoboTwin 2.0-Plus's table."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ _LABEL_WIDTH = 24
 
 
 def print_robustness(document: Record) -> None:
-    """A table for each suite. It prints nothing if there is none."""
+    """Print a table for each suite in the study."""
     for table in document["tables"]:
         rows = table["rows"]
         columns = [c for c in document["columns"] if any(row["cells"][c] for row in rows)]
@@ -46,7 +46,7 @@ def _rate(cell: Record) -> str:
 
 
 def robustness_notes(row: Record) -> Iterator[str]:
-    """What a reader must know before quoting one policy's row."""
+    """Caveats on one policy's row, such as excluded episodes and tasks without a valid one."""
     for column, cell in row["cells"].items():
         if cell is None or column == TOTAL:
             continue

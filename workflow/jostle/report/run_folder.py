@@ -28,13 +28,13 @@ class RunFolder:
 
     @cached_property
     def episodes(self) -> pa.Table:
-        """A row for each episode, policy and condition: sets list the clean episodes they share."""
+        """The episodes, once per policy and condition, though several sets may list a clean one."""
         table = pq.read_table(self.path / "episodes.parquet", columns=_COLUMNS)
         return distinct(table, "episode", "policy", "condition")
 
     @cached_property
     def pooled(self) -> pa.Table:
-        """A row for each episode and policy."""
+        """The episodes, once per policy, for counts across conditions."""
         return distinct(self.episodes, "episode", "policy")
 
     @cached_property
@@ -43,7 +43,7 @@ class RunFolder:
 
     @cached_property
     def titled_curves(self) -> list[tuple[str, Record]]:
-        """Those over all their tasks come first."""
+        """Each curve with its title. The curves that pool their tasks come first."""
         whole = [curve for curve in self.curves["curves"] if curve["task"] is None]
         titles = dict(zip(map(_sweep, whole), curve_titles(whole), strict=True))
         curves = sorted(self.curves["curves"], key=lambda curve: curve["task"] is not None)
@@ -56,7 +56,7 @@ class RunFolder:
 
     @cached_property
     def fits(self) -> list[Record]:
-        """The entries of the sensitivity index. One that was fitted has its `document` read."""
+        """The entries of sensitivity/index.json, with each `document` replaced by its content."""
         folder = self.path / "sensitivity"
         return [
             fit | {"document": fit["document"] and read_json(folder / fit["document"])}
@@ -65,7 +65,7 @@ class RunFolder:
 
     @cached_property
     def gallery(self) -> dict[str, Record]:
-        """What came of replaying each pair, by its perturbed episode."""
+        """The result of replaying each of the gallery's pairs, by the perturbed episode's id."""
         files = sorted((self.path / "gallery").glob("[!.]*.json"))
         return {entry["episode"]: entry for path in files for entry in read_json(path)["pairs"]}
 
@@ -82,7 +82,7 @@ def distinct(table: pa.Table, *keys: str) -> pa.Table:
 
 
 def grouped(table: pa.Table, keys: list[str], **results: tuple[str, str]) -> list[Record]:
-    """A record for each group, in order of appearance. A result is a column and its aggregation."""
+    """A record for each group, in order of appearance. `results` are (column, aggregation)."""
     table = table.append_column("place", pa.array(np.arange(len(table))))
     results = {"episodes": ("place", "count"), **results}
     wanted = list(dict.fromkeys([("place", "min"), *results.values()]))

@@ -25,7 +25,7 @@ _POSTERIOR, _DISPUTED, _TRUTH = COLORS[0], COLORS[1], COLORS[6]
 
 
 def draw_sensitivity(document: Entry, paths: Sequence[Path], title: str = "") -> None:
-    """A factor with a "truth" gets that drawn over its estimate."""
+    """Save the figure to each path. A factor's "truth", if any, is drawn over its estimate."""
     with figure_style():
         figure = sensitivity_figure(document, title)
         for path in paths:

@@ -62,7 +62,7 @@ def check_figure_path(path: Path) -> None:
 def save_figure(figure: Figure, path: Path) -> None:
     """Write the figure in the format of the path's suffix; the same figure gives the same bytes."""
     check_figure_path(path)
-    # Or saving would give a layout engine to a figure that was made without one.
+    # Without this, saving would add a layout engine to a figure that was laid out by hand.
     as_made = matplotlib.rc_context({"figure.constrained_layout.use": False})
     with figure_style(), as_made, replacing(path) as draft:
         figure.savefig(draft, metadata=_UNSTAMPED[path.suffix.lower()])

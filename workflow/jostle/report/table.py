@@ -15,7 +15,7 @@ NOTHING = "–"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 _LATEX = str.maketrans(
     {letter: "\\" + letter for letter in "&%$#_{}"}
-    | {letter: "{" + letter + "}" for letter in "[]*-"}  # Not a row's option, nor a dash.
+    | {letter: "{" + letter + "}" for letter in "[]*-"}  # Else read as options, or dashes.
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
     | {"−": "$-$", "–": "--", "×": r"$\times$", "→": r"$\to$", "…": r"\ldots{}"}
@@ -33,11 +33,11 @@ class Column(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     name: str
-    """Of its files."""
+    """The stem of its CSV and LaTeX files."""
     columns: Sequence[Column]
-    """How the page and LaTeX word a row."""
+    """The columns that the page and the LaTeX file show."""
     rows: Sequence[Record]
-    """Flat and unrounded, as the CSV file holds them."""
+    """The rows, flat and unrounded, as the CSV file holds them."""
 
     @cached_property
     def filled_columns(self) -> list[Column]:
@@ -75,7 +75,7 @@ class Table:
 
 
 def _inert(value: Any) -> Any:
-    """A spreadsheet runs text that begins like a formula, unless an apostrophe comes first."""
+    """A CSV cell that a spreadsheet won't run: text like a formula gets an apostrophe first."""
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
 
@@ -92,7 +92,7 @@ def rate_column(heading: str, key: str, kind: str = "") -> Column:
 
 
 def points(difference: float) -> str:
-    """With a true minus sign, which a terminal does without."""
+    """A difference in percentage points, with a typographic minus sign."""
     return phrases.points(difference).replace("-", "−")
 
 

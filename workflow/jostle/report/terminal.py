@@ -23,7 +23,7 @@ _LABEL_WIDTH = 32
 
 
 def print_comparison(document: Record) -> None:
-    """The tables, the notes, and last the one sentence. Refusals go to standard error."""
+    """Print compare.json's tables, notes and summary. Refusals go to standard error."""
     _print_rows(document["drops"], "Drops from clean", "clean", "drop")
     _print_rows(document["comparisons"], f"Against {document['baseline']}", "baseline", "")
     for policy in document["policies"]:
@@ -72,7 +72,7 @@ def _verdict(row: Record, worse: str) -> str:
 
 
 def print_curves(document: Record) -> None:
-    """A line for each curve over all its tasks. It prints nothing if there is no curve."""
+    """Print a line for each curve that pools its tasks."""
     curves = [curve for curve in document["curves"] if curve["task"] is None][:MOST_CURVES]
     if not curves:
         return
@@ -109,7 +109,7 @@ def _rate(point: Record) -> str:
 
 
 def print_table(lines: Sequence[Sequence[str]], right: range) -> None:
-    """Never wrapped or cut to the terminal's width, so that a log holds every digit."""
+    """Print aligned columns, never wrapped or cut, so that a log holds every digit."""
     widths = [
         max(cell_len(line[place]) for line in lines if place < len(line))
         for place in range(len(lines[0]))
@@ -124,6 +124,6 @@ def print_table(lines: Sequence[Sequence[str]], right: range) -> None:
 
 
 def _say(text: str = "") -> None:
-    """A name that the terminal can't show mustn't cost the verdict."""
+    """Print a line, replacing the letters that the terminal can't encode."""
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding))

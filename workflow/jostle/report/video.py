@@ -25,13 +25,13 @@ class Panel:
     """An RGB picture for each of `steps`."""
     steps: Sequence[int]
     in_force: Sequence[bool]
-    """For every step, whether a perturbation was."""
+    """For every step, whether a perturbation was in force."""
     outcome: str
-    """Shown once it has ended. Our own words: the font has few other letters."""
+    """The caption after the episode's end. It holds no user's text: the font has few letters."""
 
     @property
     def size(self) -> tuple[int, int]:
-        """Enlarged by a whole factor, so that each of the policy's pixels stays a square."""
+        """The width and height, enlarged by a whole factor so that each pixel stays a square."""
         height, width = self.pictures.shape[1:3]
         factor = -(-_LEAST_HEIGHT // max(height, width))
         return factor * width, factor * height
@@ -46,7 +46,7 @@ def check_video_path(path: Path) -> None:
 
 
 def write_video(path: Path, panels: Sequence[Panel], every: int = 1) -> Image.Image:
-    """Returns the last frame. Long episodes with few pictures play faster than they ran."""
+    """Write a frame for each `every` steps, at least 4 a second, and return the last frame."""
     end = max(panel.steps[-1] for panel in panels)
     rate = max(STEPS_PER_SECOND / every, 4)
     last = _frame(panels, end, end)
@@ -56,7 +56,7 @@ def write_video(path: Path, panels: Sequence[Panel], every: int = 1) -> Image.Im
         yield from [last] * round(_HOLD_S * rate)
 
     with replacing(path) as draft:
-        draft.touch()  # ffmpeg wouldn't say why it can't.
+        draft.touch()  # If the path is unwritable, this says why, and ffmpeg wouldn't.
         if path.suffix.lower() == ".gif":
             rest = frames()
             next(rest).save(draft, save_all=True, append_images=rest, duration=1000 / rate, loop=0)
@@ -66,7 +66,7 @@ def write_video(path: Path, panels: Sequence[Panel], every: int = 1) -> Image.Im
 
 
 def _encode(path: Path, frames: Iterator[Image.Image], size: tuple[int, int], rate: float) -> None:
-    """H.264 in 4:2:0, which every browser plays."""
+    """Encode the frames as H.264 in 4:2:0, which every browser plays."""
     settings = ["-crf", "22", "-preset", "veryfast", "-threads", "1", "-movflags", "+faststart"]
     writer = imageio_ffmpeg.write_frames(
         str(path.absolute()),
@@ -112,7 +112,7 @@ def _picture(panel: Panel, step: int) -> Image.Image:
 
 
 def _strip(panel: Panel, step: int, end: int) -> Image.Image:
-    """All the panels share one scale of steps, so an episode that ended early is a short bar."""
+    """The timeline under a panel. All share one scale, so a short episode has a short bar."""
     width, own_end = panel.size[0], panel.steps[-1]
     strip = Image.new("RGB", (width, _STRIP), _PAPER)
     pen = ImageDraw.Draw(strip)

@@ -1,4 +1,4 @@
-"""From episodes to the document that the figure is drawn from, and that is saved as JSON."""
+"""The whole analysis: from episodes to the JSON document that the figure is drawn from."""
 
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
@@ -160,7 +160,7 @@ def _rarer(matches: Floats) -> int:
 
 
 def _obstacle(sweep: Sweep, extrapolates: bool) -> str | None:
-    """Why a neural estimator would fail or mislead here."""
+    """The reason why a neural estimator would fail or mislead on this sweep, if there is one."""
     numbers = [factor for factor in sweep.factors if factor.continuous]
     if not numbers:
         return "every factor is categorical or on a grid"

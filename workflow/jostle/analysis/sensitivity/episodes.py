@@ -76,7 +76,7 @@ def _parse(line: bytes, place: str) -> Row:
 def collect(
     rows: Iterable[tuple[str, Row]], observation: Mapping[str, int], filters: Filters | None = None
 ) -> Episodes:
-    """An episode matches when every outcome in `observation` has the value given there."""
+    """Gather the rows that pass `filters`. One matches if it has every value in `observation`."""
     episodes = Episodes(observation)
     fields: set[str] = set()
     slices: defaultdict[str, set[str]] = defaultdict(set)

@@ -24,7 +24,7 @@ _LARGEST = 1e100
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """`values` holds each episode's index into `choices`, or else its number mapped to [0, 1]."""
+    """A factor that varies. `values` are indexes into `choices`, or numbers mapped to [0, 1]."""
 
     name: str
     values: Floats
@@ -68,7 +68,7 @@ class Sweep:
 
 
 def discover(episodes: Episodes, names: Sequence[str] | None = None) -> Sweep:
-    """`names` picks variations, with all their components, or single components."""
+    """Find the factors that vary. `names` picks whole variations or single components."""
     columns = _chosen(episodes.columns, names)
     for name, column in columns.items():
         _check_one_kind(name, column, episodes)
@@ -171,7 +171,7 @@ def _usable(columns: dict[str, Column], named: bool, warnings: list[str]) -> dic
 def _complete(
     columns: dict[str, Column], episodes: Episodes, warnings: list[str]
 ) -> NDArray[np.bool_]:
-    """Which episodes have a value for every factor."""
+    """A mask of the episodes that have a value for every factor."""
     complete = np.ones(len(episodes.matches), dtype=bool)
     lacking = []
     for name, column in columns.items():
@@ -195,7 +195,7 @@ def _complete(
 
 
 def _factor(name: str, column: Column, complete: NDArray[np.bool_]) -> Factor | None:
-    """None if it is constant among the complete episodes."""
+    """A column as a factor, or None if it is constant among the complete episodes."""
     if len(set(column.rows)) < len(column.rows):
         raise JostleError(f"Two variations of one episode are both called '{name}'. Rename one.")
     kept = complete[column.rows]
@@ -220,6 +220,6 @@ def _factor(name: str, column: Column, complete: NDArray[np.bool_]) -> Factor | 
 
 
 def _level_names(levels: Sequence[float]) -> tuple[str, ...]:
-    """As few digits as tell them apart, from six up."""
+    """The levels as text, with six digits or as many more as tell them apart."""
     spellings = (tuple(f"{level:.{digits}g}" for level in levels) for digits in range(6, 18))
     return next(names for names in spellings if len(set(names)) == len(levels))

@@ -16,7 +16,7 @@ _PAIR_BINS = 10
 
 @dataclass(frozen=True)
 class Marginal:
-    """All but `rate` are masses on the axis's grid."""
+    """One factor's posterior and its 95% band, as masses on the axis's grid."""
 
     posterior: Floats
     low: Floats
@@ -85,7 +85,7 @@ class RatioPosterior:
         return near / near.sum(axis=1, keepdims=True)
 
     def _swept_terms(self, design: Design, index: int) -> list[tuple[slice, str, Floats, Floats]]:
-        """The terms with this factor: their span, their columns' layout, and their two parts."""
+        """For each term with this factor: its span, its layout, this factor's part and the rest."""
         grid, swept = self._prior.axes[index].grid, []
         for term, span in design.spans.items():
             if index in term.factors:

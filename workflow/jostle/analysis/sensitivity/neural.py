@@ -28,7 +28,7 @@ _SIGNAL = 4.0  # The outcome enters as ± this, so that it is learned before the
 
 
 class _NoTracker:
-    """Without a tracker of ours, sbi writes ./sbi-logs/."""
+    """A tracker that logs nothing. sbi's default would write to ./sbi-logs/."""
 
     log_dir = None
 
@@ -40,7 +40,7 @@ class _NoTracker:
 
 
 def neural_marginals(sweep: Sweep, prior: Prior, seed: int) -> dict[int, Floats]:
-    """The posterior mass on each axis that isn't fixed. MNPE if any factor has choices."""
+    """The posterior mass on each free axis: by MNPE if any factor has choices, else by NPE."""
     with _contained(seed):
         network = _Network(sweep, np.random.default_rng(seed))
         if prior.sampled:
@@ -60,7 +60,7 @@ def neural_marginals(sweep: Sweep, prior: Prior, seed: int) -> dict[int, Floats]
 
 @contextlib.contextmanager
 def _contained(seed: int) -> Iterator[None]:
-    """Seeded and on one thread, which is the fastest for so small a network, and repeatable."""
+    """Run torch seeded and on one thread, which is repeatable, and fastest for a small network."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -129,7 +129,7 @@ class _Network:
         return np.asarray(density[0], dtype=float)
 
     def sample(self, count: int) -> Floats:
-        """Factors given a match."""
+        """Draw the factors from their posterior, given that the episode matches."""
         match = torch.full((1, 1), _SIGNAL)
         with torch.no_grad():
             batches = [self._estimator.sample((_BATCH,), match) for _ in range(count // _BATCH)]
@@ -167,7 +167,7 @@ def _build(theta: torch.Tensor, x: torch.Tensor, choices: list[int]) -> Any:
 
 
 def _train(method: Any, estimator: Any, theta: torch.Tensor, x: torch.Tensor) -> Any:
-    """On every episode, for a fixed number of epochs.
+    """Train the network on every episode, for a fixed number of epochs.
 
     Stopping on held-out episodes ends too soon: the joint density overfits while the marginals are
     still far too flat. On 200 episodes with a peak, that doubled their error.

@@ -38,7 +38,7 @@ class Axis:
         return self.grid[(shares * len(self.grid)).astype(int)]
 
     def allows(self, values: Floats) -> NDArray[np.bool_]:
-        """No episode has exactly a given number, so those within 5% of the range stand for it."""
+        """A mask of the values on this axis. A fixed number allows those within 5% of the range."""
         slack = 0.05 if self.fixed and self.factor.continuous else 0
         return (values >= self.grid[0] - slack) & (values <= self.grid[-1] + slack)
 
@@ -60,7 +60,7 @@ class Axis:
 
 
 class Prior:
-    """Independent and uniform, or else as the sweep sampled the factors."""
+    """The prior over the factors: independent and uniform, or as the sweep sampled them."""
 
     def __init__(self, sweep: Sweep, given: Mapping[str, str], *, sampled: bool) -> None:
         names = [factor.name for factor in sweep.factors]
@@ -81,7 +81,7 @@ class Prior:
         return np.logical_and.reduce(inside)
 
     def uniform_points(self, count: int, rng: np.random.Generator) -> Floats:
-        """A Latin hypercube."""
+        """Points of a Latin hypercube. SciPy's would give other points for the same seed."""
         shares = (np.arange(count) + 0.5) / count
         return np.array([axis.quantile(rng.permutation(shares)) for axis in self.axes]).T
 
@@ -126,7 +126,7 @@ def _axis(factor: Factor, given: str | None) -> Axis:
 
 
 def _ends(factor: Factor, given: str) -> tuple[float, float]:
-    """'100:500', '100:', ':500' or '100'."""
+    """The low and high end of a range written as '100:500', '100:', ':500' or '100'."""
     first, colon, second = given.partition(":")
     refusal = JostleError(
         f"--given {factor.name}={given}: {factor.name} is a number, so give a value, or a range "

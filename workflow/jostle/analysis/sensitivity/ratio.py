@@ -45,7 +45,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class RatioModel:
-    """The p-values are adjusted for the number of tests: compare them with LEVEL."""
+    """The fitted model and its tests. The p-values are adjusted: compare them with LEVEL."""
 
     terms: list[Term]
     best: Floats

@@ -100,7 +100,7 @@ class Fit:
         return replace(self, scales=scales, coefficients=coefficients, earlier=self._curvature)
 
     def climb(self) -> "Fit":
-        """Go to the posterior's mode, by Newton's method."""
+        """The fit at the posterior's mode, found by Newton's method."""
         fit = self
         for _ in range(50):
             gradient = fit.matrix.T @ fit.residuals - fit.precisions * fit.coefficients
@@ -123,7 +123,7 @@ def _covariance(information: Floats, scales: Floats) -> Floats:
 
 
 def default_scales(design: Design) -> Floats:
-    """Wide enough for a factor to take success from rare to usual."""
+    """The priors' first scales, wide enough for a factor to take success from rare to usual."""
     scales = np.concatenate([term.orders**-_DECAY for term in design.spans])
     scales[0] = _INTERCEPT_SCALE
     return scales
@@ -138,7 +138,7 @@ def fit_design(
     weights: Floats | None = None,
     start: Fit | None = None,
 ) -> Fit:
-    """`start` may be a fit from before terms were added."""
+    """Fit the design's coefficients. `start` may be a fit from before terms were added."""
     coefficients = np.zeros(design.width)
     if start:
         coefficients[: len(start.coefficients)] = start.coefficients

@@ -16,12 +16,13 @@ _SURELY_SAMPLED = 7  # Chance leaves a cell empty 1 time in 1,000 if this many d
 
 
 def uneven_factors(sweep: Sweep, units: list[int]) -> list[str]:
-    """Those that are further from uniform than chance explains."""
+    """The names of the factors whose draws are further from uniform than chance explains."""
     names = []
     for factor, draws in zip(sweep.factors, units, strict=True):
         bins = np.minimum(factor.values * 5, 4).astype(int) if factor.continuous else factor.codes
         shares = np.bincount(bins) / len(bins)
         even = np.full(len(shares), 1 / len(shares))
+        # scipy.stats.chisquare is this test, but importing it would double the start-up.
         p = chdtrc(len(shares) - 1, draws * np.sum((shares - even) ** 2 / even))
         if total_variation(shares, even) > _UNEVEN and p < 0.01 / len(units):
             names.append(factor.name)

@@ -54,7 +54,7 @@ def _solve(variance: Floats, score: Floats) -> tuple[Floats, int]:
 
 
 def _variance_by_unit(fit: Fit, remainder: Floats, units: Integers) -> Floats:
-    """The sandwich, with each unit's score restored by what the fit took from it (HC2)."""
+    """The score's cluster-robust variance, with each unit corrected for its leverage (HC2)."""
     episodes = np.arange(len(units))
     scores = csr_array((fit.residuals, (units, episodes))) @ remainder
     if count(units) < 20 * len(fit.scales):
@@ -65,7 +65,7 @@ def _variance_by_unit(fit: Fit, remainder: Floats, units: Integers) -> Floats:
 
 
 def _likelihood_ratio(fit: Fit, shift: Floats, step: Floats) -> float:
-    """Twice the most that the fit gains by moving along the score's direction."""
+    """The likelihood-ratio statistic: twice the fit's best gain along the score's direction."""
     here, best = fit.log_posterior(fit.predictor, fit.coefficients), 0.0
     # The gain is concave in the step's size: go out from the score's own step, while it rises.
     for sizes in ((1, 0.7, 0.4, 0.2, 0.06, 0.02), (1.4, 2, 4)):

@@ -1,4 +1,4 @@
-"""The result in plain words."""
+"""The summary of a sensitivity analysis, in plain sentences."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +11,7 @@ _MOST_DESCRIBED = 4
 
 
 def outcome_name(observation: Mapping[str, int]) -> str:
-    """'success', 'failure' or 'success=1 and dropped=0'."""
+    """The outcome in words: 'success', 'failure' or 'success=1 and dropped=0'."""
     if list(observation) == ["success"]:
         return "success" if observation["success"] else "failure"
     return " and ".join(f"{name}={value}" for name, value in observation.items())
@@ -41,7 +41,7 @@ def summarise(document: Mapping[str, Any]) -> str:
 
 
 def _effect(factor: Mapping[str, Any]) -> str:
-    """'light (from 4% below 800 to 85% above 4,000)'."""
+    """A factor's worst and best region in words: 'light (4% below 800, 85% above 4000)'."""
     rates = np.array(factor["rate"])
     if factor["kind"] == "continuous":
         # Fifths of the range, since the model's single highest point is partly noise.

@@ -48,7 +48,7 @@ class Problem:
 
 
 def widths(factor: Mapping[str, Any]) -> Floats:
-    """What turns the heights of a document's factor into masses."""
+    """The width of each point of a document's factor, which turns its heights into masses."""
     if factor["kind"] == "categorical":
         return np.ones(len(factor["choices"]))
     return np.convolve(np.diff(factor["grid"]), [0.5, 0.5])

@@ -1,4 +1,4 @@
-"""Which episodes are one piece of evidence about a factor.
+"""Units: the groups of episodes that count as one piece of evidence about a factor.
 
 Ten seeds of one scenario share its drawn values, and all else that makes it easy or hard. They say
 little more about those values than one seed does.
@@ -49,7 +49,7 @@ def _cells(factors: list[Factor]) -> Integers:
 
 
 def _drawn_with_others(factor: Factor, discrete: list[Factor]) -> bool:
-    """Whether its levels look like a handful of scenarios: none is crossed with another factor."""
+    """Whether a factor's levels are really a few scenarios: each fixes all the other factors."""
     others = [other for other in discrete if other is not factor]
     return (
         len(factor.levels) > 4 and bool(others) and _constant_within(_cells(others), factor.codes)
