@@ -93,7 +93,12 @@ def simulate(study, folder, simulators, code=ROOT, sample=False):
         path.write_text(re.sub(r"seeds: \d+", "seeds: 1", path.read_text()))
 
     jostle("run", "--cores=1", "--until=aggregate_receipts")  # The report would take longer.
-    (table,) = folder.glob("results/runs/*/episodes.parquet")
+    return read_run(jostle)
+
+
+def read_run(jostle):
+    """The Golden of the one run in a study's folder."""
+    (table,) = jostle.folder.glob("results/runs/*/episodes.parquet")
     rows = sorted(pq.read_table(table).to_pylist(), key=_case, reverse=True)
     assert not [(_case(row), row["reason"]) for row in rows if row["status"] == "error"]
     stored = jostle.stored()

@@ -18,18 +18,18 @@ BIN = Path(sys.executable).parent
 
 @dataclass
 class Jostle:
-    """The commands of the checkout `code`, run in the study `folder`."""
+    """The commands of `checkout`, run in the study `folder`."""
 
     folder: Path
-    code: Path = ROOT
+    checkout: Path = ROOT
     variables: dict = field(default_factory=dict)
 
     def __call__(self, *arguments):
         return self.run("jostle", *arguments)
 
-    def run(self, program, *arguments):
-        """All that the program printed. It must succeed."""
-        paths = [self.code / "workflow", self.code / "tests", self._claimed_versions]
+    def run(self, program, *arguments, code=0):
+        """All that the program printed. It must exit with `code`."""
+        paths = [self.checkout / "workflow", self.checkout / "tests", self._claimed_versions]
         search_paths = {
             "PYTHONPATH": os.pathsep.join(map(str, paths)),
             "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
@@ -43,7 +43,7 @@ class Jostle:
             text=True,
             timeout=3000,
         )
-        assert done.returncode == 0, done.stdout
+        assert done.returncode == code, done.stdout
         return done.stdout
 
     def claim_versions(self, versions):
@@ -63,9 +63,10 @@ class Jostle:
         return tuple(int(count.replace(",", "")) for count in counts.groups())
 
     def stored(self):
-        """The rows of the store's Parquet files, by id."""
+        """The valid rows of the store's Parquet files, by id."""
         files = (self.folder / "results/store/episodes").glob("*.parquet")
-        return {row["episode"]: row for file in files for row in pq.read_table(file).to_pylist()}
+        rows = (row for file in files for row in pq.read_table(file).to_pylist())
+        return {row["episode"]: row for row in rows if row["status"] != "error"}
 
     def write_journal(self, rows):
         """Add rows to the store, in format 1 of docs/store.md."""

@@ -17,7 +17,7 @@ scenario_sets:
   - {id: shadows, scene: seen, perturbations: [{type: shadows, args: {enabled: {sweep: [true, false]}}}]}
   - {id: orbit-by-degrees, scene: seen, perturbations: [{type: camera_orbit, args: {degrees: 8}}]}
   - {id: rotation-by-degrees, scene: seen, perturbations: [{type: camera_rotation, args: {degrees: 8}}]}
-  - {id: light-that-ends, scene: seen, perturbations: [{type: light_color, until_step: 1}]}
+  - {id: light-that-ends, scene: seen, perturbations: [{type: light_color, args: {tint: [2, 1, 0.5]}, until_step: 1}]}
   - {id: gripper-extremes, scene: seen, perturbations: [{type: joint_noise, args: {gripper_rate: 1}}]}
   - {id: suite, scene: seen, suite: robotwin-plus, seeds: 2}
   - {id: task-config, scene: seen, task_config: task_config.yml}

@@ -1,0 +1,1 @@
+from support.robotwin_checkout import RaiseBrick as raise_brick

@@ -1,0 +1,2 @@
+boxes: {file_path: ./assets/boxes/}
+absent: {file_path: ./assets/absent/}

@@ -1,0 +1,1 @@
+raise_brick: 40

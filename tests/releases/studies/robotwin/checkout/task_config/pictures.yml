@@ -1,0 +1,1 @@
+{embodiment: [boxes], pictures: true}
