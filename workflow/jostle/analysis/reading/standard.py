@@ -19,6 +19,7 @@ USER_COLUMNS = ("policy", "success", "task", "scenario", "seed", "condition", "l
 _TEXT = (
     *("policy", "task", "base", "scenario", "seed", "condition", "status", "reason", "episode"),
     *("scene", "set", "axis", "perturbation", "fixed", "simulator", "scene_files"),
+    *("start_digest", "trajectory_digest", "wave", "waves"),
 )
 SCHEMA = pa.schema(
     [(name, pa.string()) for name in _TEXT]
