@@ -4,6 +4,8 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
+from jostle.analysis.reading.standard import reading_notes, standardise
+from jostle.analysis.reading.text import MOST_BYTES
 from jostle.analysis.results import study_settings
 from jostle.api import JostleError, compare, read_results
 from support.results import own_table, played, write_run
@@ -29,6 +31,14 @@ FORMS = {
     "trailing delimiters": CSV.replace("\n", ",,\n"),
     "a decomposed accent": CSV.replace("é", "e\u0301", 1),
     "no last line end": CSV.rstrip(),
+    "Windows-1252": CSV.encode("cp1252"),
+    "Excel's Unicode text": CSV.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
+    "a Mac's line ends": CSV.replace("\n", "\r"),
+    "pass and fail": CSV.replace("true", "Pass").replace("false", "FAIL"),
+    "Y and N": CSV.replace("true", "Y").replace("false", "n"),
+    "success and failure": CSV.replace("true", "success").replace("false", "failure"),
+    "is_success": CSV.replace("success", "is_success"),
+    "a task in another case": CSV.replace("new,café", "new,CAFÉ"),
 }
 
 
@@ -49,6 +59,51 @@ def test_a_table_becomes_standard_episodes(tmp_path):
 def test_a_table_as_people_save_it(tmp_path, form):
     clean = read_results(saved(tmp_path, CSV))
     assert read_results(saved(tmp_path, FORMS[form])).equals(clean)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["à", "ÄÖÜ", "±5 µm", "10°", "pick – place", "légère"])
+def test_short_accented_names_are_not_taken_for_another_script(tmp_path, name, encoding):
+    text = "task,seed,success\n" + "".join(f"{name},{seed},1\n" for seed in range(60))
+    assert read_results(saved(tmp_path, text.encode(encoding)))["task"][0].as_py() == name
+
+
+def test_a_text_file_past_the_limit_is_refused_unread(tmp_path):
+    with (tmp_path / "a.csv").open("wb") as file:
+        file.truncate(MOST_BYTES + 1)
+    with pytest.raises(JostleError, match="larger than 1,000 MB"):
+        read_results(tmp_path / "a.csv")
+
+
+def test_a_column_for_each_policy(tmp_path):
+    long = read_results(saved(tmp_path, "policy,seed,success\nA,0,1\nA,1,1\nB,0,0\nB,1,\n"))
+    wide = read_results(saved(tmp_path, "Trials\nseed,A,B\n0,Y,N\n1,Y,\n"))
+    assert wide.equals(long)
+    assert reading_notes(wide) == ["These columns were each read as a policy: A, B."]
+    path = saved(tmp_path, "seed,A,remark,B\n0,Y,slow,N\n1,Y,,\n")
+    with pytest.raises(JostleError, match="--column 'success=A,B'"):
+        read_results(path)
+    assert read_results(path, columns={"success": "A,B"}).equals(long)
+
+
+def test_an_unread_column_that_seems_to_hold_the_policy_is_pointed_at(tmp_path):
+    path = saved(tmp_path, "Model name,env_steps,success\na,9,1\nb,9,0\n")
+    [note] = reading_notes(read_results(path))
+    assert "--column 'policy=Model name'" in note
+    assert not reading_notes(read_results(path, columns={"policy": "model name"}))
+
+
+def test_data_frames_and_plain_python_are_tables():
+    pandas = pytest.importorskip("pandas")
+    columns = {"policy": list("aabb"), "seed": [0, 1, 0, 1], "success": [True, "no", 1, None]}
+    frame = pandas.DataFrame(columns | {"env": [object()] * 4}).astype({"policy": "category"})
+    records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    for given in (columns, records, frame, frame.set_index(["policy", "seed"])):
+        found = standardise(given).to_pydict()
+        assert (found["policy"], found["seed"]) == (list("aabb"), list("0101"))
+        assert found["success"] == [True, False, True, None]
+    with pytest.raises(JostleError, match="read_results"):
+        standardise("episodes.csv")
 
 
 def test_every_format_gives_the_same_table(tmp_path):
@@ -73,8 +128,12 @@ def test_every_format_gives_the_same_table(tmp_path):
         ("a.csv", CSV.replace("0.25", '"1,250"'), "decimals or thousands"),
         ("a.csv", CSV.replace("0.25", "high"), "the level 'high'"),
         ("a.csv", CSV + "total,2\n", "this row has 2: 'total,2'"),
-        ("a.csv", CSV.encode("cp1252"), "Save it as UTF-8"),
-        ("a.csv", CSV.encode("utf-16"), "Save it as UTF-8"),
+        ("a.csv", bytes(range(256)), "Save it as UTF-8"),
+        ("a.csv", "model,outcome\na,success\na,failure\n", "--column success=NAME"),
+        ("a.csv", "condition,success\nblur,1\n,1\n,0\nfog,0\n,0\n,0\n", "merged cell"),
+        ("a.csv", "seed,a,b,c\n0,1,0,1\n1,1,1,O\n", "'c' holds something other"),
+        ("a.csv", "seed,a,b,a\n0,1,0,1\n", "Two columns are named"),
+        ("a.csv", "policy,won,crashed\na,1,0\n", "--column success=NAME"),
         ("a.csv", "policy,success\n", "no episode"),
         ("a.csv", "", "No header"),
         ("a.csv", "success,status\n1,done\n", "--column status="),
@@ -85,7 +144,8 @@ def test_every_format_gives_the_same_table(tmp_path):
         ("a.json", '{"tasks": [{"task": "t", "episodes": [{"episode_id": 0}]}]}', "success"),
         ("a.json", '{"overall": {}}', "neither"),
         ("a.parquet", "PAR1", "Parquet"),
-        ("a.xlsx", "PK", "Save it as .csv"),
+        ("a.xlsx", "PK", "isn't a sound .xlsx"),
+        ("a.xls", "", "Save it as .csv"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):

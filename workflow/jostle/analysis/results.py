@@ -2,40 +2,66 @@
 
 import csv
 import json
+import re
 from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet
 
-from jostle.analysis.reading.harnesses import read_json
-from jostle.analysis.reading.standard import standardise, wanted_columns
+from jostle.analysis.reading.columns import is_own
+from jostle.analysis.reading.conditions import mark_clean, name_conditions
+from jostle.analysis.reading.harnesses import Reading, read_json
+from jostle.analysis.reading.joining import Source, join
+from jostle.analysis.reading.standard import SCHEMA, standard_columns, with_notes, with_policy
 from jostle.analysis.reading.tables import read_delimited, read_json_lines
+from jostle.analysis.reading.workbook import read_workbook
 from jostle.errors import JostleError, describe
 
 FORMAT = 1
 LATEST = Path("results/latest")
+MOST_PARQUET_ROWS = 50_000_000
 _METADATA_KEY = b"jostle"
+# LeRobot and Isaac Lab Arena give every run's files these names, so their folder names the policy.
+_GENERIC_STEM = re.compile(r"eval_info|episode_results(?P<part>(_(rank|rebuild)\d+)*)")
 
 
-def read_results(*paths: str | Path, columns: Mapping[str, str] | None = None) -> pa.Table:
+@dataclass(frozen=True)
+class Request:
+    """One argument of the form [NAME=]PATH[#SHEET]."""
+
+    name: str | None
+    path: Path
+    sheet: str | None
+
+
+def read_results(
+    *paths: str | Path, columns: Mapping[str, str] | None = None, clean: str | None = None
+) -> pa.Table:
     """Read results folders and files; with none, `results/latest`.
 
-    Text of the form NAME=PATH names the policy in a file that holds one. `columns` maps a standard
-    column to a table's own name for it, or to "" to ignore it.
+    Text of the form NAME=PATH names the policy in a file that holds one, and PATH#SHEET a sheet of
+    a workbook. `columns` maps a standard column to a table's own name for it, or to "" to ignore
+    it. `clean` names the condition that is clean.
     """
-    sources = [(name, _episodes_file(path)) for name, path in map(_split_name, paths or [LATEST])]
     # A file given twice must not count twice.
-    distinct = {(name, path.resolve()): (name, path) for name, path in sources}
-    tables = [_read(path, name, columns or {}) for name, path in distinct.values()]
-    studies = [settings for table in tables if (settings := study_settings(table))]
-    joined = pa.concat_tables(tables).replace_schema_metadata(None)
-    if not studies:
-        return joined
-    baselines = {study.get("baseline") for study in studies} - {None}
-    settings = studies[0] | {"baseline": baselines.pop() if len(baselines) == 1 else None}
-    return joined.replace_schema_metadata({_METADATA_KEY: json.dumps(settings)})
+    distinct = {replace(each, path=each.path.resolve()): each for each in requested_files(*paths)}
+    sources = [_read(request, columns or {}) for request in distinct.values()]
+    studies = [found for source in sources if (found := study_settings(source.reading.table))]
+    table, notes = join(sources)
+    if studies:
+        baselines = {study.get("baseline") for study in studies} - {None}
+        settings = studies[0] | {"baseline": baselines.pop() if len(baselines) == 1 else None}
+        table = table.replace_schema_metadata({_METADATA_KEY: json.dumps(settings)})
+    return with_notes(*mark_clean(name_conditions(with_notes(table, notes)), clean))
+
+
+def requested_files(*paths: str | Path) -> list[Request]:
+    """The files that `read_results` would read for these arguments."""
+    requests = map(_parse, paths or [LATEST])
+    return [replace(each, path=file) for each in requests for file in _episodes_files(each.path)]
 
 
 def study_settings(table: pa.Table) -> dict[str, Any]:
@@ -49,37 +75,19 @@ def study_settings(table: pa.Table) -> dict[str, Any]:
     return settings
 
 
-def _split_name(source: str | Path) -> tuple[str | None, Path]:
-    name, equals, rest = str(source).partition("=")
-    if isinstance(source, str) and name and equals and not Path(source).exists():
-        return name, Path(rest).expanduser()
-    return None, Path(source)
+def _parse(source: str | Path) -> Request:
+    text, name, sheet = str(source), None, None
+    if not Path(text).exists() and (parts := re.fullmatch(r"(?i)(.*?\.xls[xm])#(.+)", text)):
+        text, sheet = parts.groups()
+    before, equals, after = text.partition("=")
+    if isinstance(source, str) and before and equals and not Path(text).exists():
+        name, text = before, str(Path(after).expanduser())
+    return Request(name, Path(text), sheet)
 
 
-def _read(path: Path, name: str | None, columns: Mapping[str, str]) -> pa.Table:
-    # These files have one name wherever they are, so their folder tells them apart.
-    generic = path.stem in ("eval_info", "episode_results")
-    default_name = path.absolute().parent.name if generic else path.stem
-    try:
-        table = _read_file(path, columns, name or default_name)
-    except UnicodeError as error:
-        raise JostleError(f"Can't read {path}: it isn't UTF-8 text. Save it as UTF-8.") from error
-    except (JostleError, OSError, csv.Error, pa.ArrowException, RecursionError) as error:
-        raise JostleError(f"Can't read {path}: {describe(error)}") from error
-    if name is None:
-        return table
-    policies = table["policy"].unique().to_pylist()
-    if len(policies) > 1:
-        raise JostleError(
-            f"Can't name the policy in {path} '{name}': it holds several "
-            f"({', '.join(policies[:5])}). Leave out '{name}='."
-        )
-    return table.set_column(0, "policy", pa.repeat(name, table.num_rows))
-
-
-def _episodes_file(path: Path) -> Path:
+def _episodes_files(path: Path) -> list[Path]:
     if path.is_file():
-        return path
+        return [path]
     if path.name == LATEST.name and not path.exists():
         previous = path.with_name("previous")
         earlier = f" The run before it is at {previous}." if previous.exists() else ""
@@ -89,27 +97,72 @@ def _episodes_file(path: Path) -> Path:
         )
     if not path.exists():
         raise JostleError(f"There is no file or folder {path}.")
-    for name in ("episodes.parquet", "eval_info.json"):
-        if (path / name).is_file():
-            return path / name
+    for pattern in ("episodes.parquet", "eval_info.json", "episode_results_*.jsonl"):
+        if files := sorted(path.glob(pattern)):
+            return files
     if (path / "runs").is_dir():
-        return _episodes_file(path / LATEST.name)
+        return _episodes_files(path / LATEST.name)
     raise JostleError(f"{path} holds no episodes.parquet. Name a results folder, or a file.")
 
 
-def _read_file(path: Path, columns: Mapping[str, str], policy: str) -> pa.Table:
+def _read(request: Request, columns: Mapping[str, str]) -> Source:
+    name, path = request.name, request.path
+    try:
+        reading = _read_file(request, columns)
+        table = standard_columns(reading.table, columns)
+    except (
+        JostleError,
+        OSError,
+        ValueError,
+        csv.Error,
+        pa.ArrowException,
+        RecursionError,
+    ) as error:
+        raise JostleError(f"Can't read {path}: {describe(error)}") from error
+    policies = table["policy"].unique().to_pylist()
+    if name and len(policies) > 1:
+        raise JostleError(
+            f"Can't name the policy in {path} '{name}': it holds several "
+            f"({', '.join(policies[:5])}). Leave out '{name}='."
+        )
+    folder, generic = path.absolute().parent, _GENERIC_STEM.fullmatch(path.stem)
+    if name or policies == [""]:
+        folder_name = folder.resolve().name if folder.name == ".." else folder.name
+        table = with_policy(table, name or request.sheet or (folder_name if generic else path.stem))
+    shown = Path(f"{path}#{request.sheet}") if request.sheet else path
+    return Source(
+        replace(reading, table=table),
+        shown,
+        origin=folder.resolve() if generic and generic["part"] else shown.resolve(),
+        named_by="user" if name else "path" if policies == [""] else "column",
+    )
+
+
+def _read_file(request: Request, columns: Mapping[str, str]) -> Reading:
+    path = request.path
     match path.suffix.lower():
         case ".parquet":
-            with pyarrow.parquet.ParquetFile(path) as file:
-                study_settings(file.schema_arrow.empty_table())
-                names = wanted_columns(file.schema_arrow.names, columns)
-                table = file.read(list(dict.fromkeys(names.values())))
+            return Reading(_read_parquet(path, columns))
         case ".csv" | ".tsv" | ".txt":
-            table = read_delimited(path, columns)
+            return Reading(read_delimited(path, columns))
+        case ".xlsx" | ".xlsm":
+            return Reading(read_workbook(path, request.sheet, columns))
         case ".jsonl" | ".ndjson":
-            table = read_json_lines(path)
+            return Reading(read_json_lines(path))
         case ".json":
-            table = read_json(path)
-        case _:
-            raise JostleError("Save it as .csv, .tsv, .jsonl, .json or .parquet.")
-    return standardise(table, columns, policy)
+            return read_json(path)
+    raise JostleError("Save it as .csv, .tsv, .xlsx, .jsonl, .json or .parquet.")
+
+
+def _read_parquet(path: Path, columns: Mapping[str, str]) -> pa.Table:
+    """Leaves unread the columns that no analysis uses, which may hold pictures or trajectories."""
+    with pyarrow.parquet.ParquetFile(path) as file:
+        schema = file.schema_arrow
+        study_settings(schema.empty_table())
+        if file.metadata.num_rows > MOST_PARQUET_ROWS:
+            raise JostleError(f"It has more than {MOST_PARQUET_ROWS:,} rows. Split it.")
+        names = schema.names
+        if is_own(names) and not columns:
+            return file.read([name for name in names if name.casefold() in SCHEMA.names])
+        bulky = (pa.types.is_nested, pa.types.is_binary, pa.types.is_large_binary)
+        return file.read([each.name for each in schema if not any(b(each.type) for b in bulky)])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from jostle.analysis.results import read_results
+from jostle.analysis.results import read_results, requested_files
 from jostle.errors import JostleError
 
 
@@ -23,6 +23,12 @@ def add_results_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="COLUMN=NAME",
         help="read a table's column NAME as COLUMN, as in scenario=init_state; repeatable",
     )
+    parser.add_argument(
+        "--clean",
+        metavar="NAME",
+        help="a table's unperturbed condition, if not clean, none, baseline or nominal; "
+        "level=0 names that level",
+    )
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write everything to FILE")
 
 
@@ -35,13 +41,9 @@ def read_named_results(arguments: argparse.Namespace) -> pa.Table:
                 f"--column takes COLUMN=NAME, as in scenario=init_state, not '{text}'."
             )
         columns[column.strip().lower()] = name
-    inputs = {
-        Path(path).resolve()
-        for text in arguments.results
-        for path in (text, text.partition("=")[2])
-    }
+    inputs = {request.path.resolve() for request in requested_files(*arguments.results)}
     if arguments.json and arguments.json.resolve() in inputs:
         raise JostleError(
             f"--json would overwrite the results in {arguments.json}. Name a new file."
         )
-    return read_results(*arguments.results, columns=columns)
+    return read_results(*arguments.results, columns=columns, clean=arguments.clean)

@@ -2,9 +2,9 @@
 
 import csv
 import io
-import itertools
 import json
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,17 +12,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from jostle.analysis.reading.standard import USER_COLUMNS, header_key
-from jostle.errors import JostleError, options
+from jostle.analysis.reading.columns import SUCCESS_NAMES, USER_COLUMNS, header_key
+from jostle.analysis.reading.frames import MOST_COLUMNS, table_of_records
+from jostle.analysis.reading.text import read_text
+from jostle.errors import JostleError
 
+MOST_TITLE_LINES = 50
 _DELIMITERS = ",;\t|"
-_MOST_TITLE_LINES = 50
 
 
 def read_delimited(path: Path, columns: Mapping[str, str]) -> pa.Table:
     """Every cell as text, from the header down."""
-    text = path.read_text(encoding="utf-8-sig")
-    header, delimiter, skipped = _find_header(text, columns.get("success", "success"))
+    text = read_text(path)
+    readings = [
+        next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
+        for line in text[:1_000_000].split("\n")[:MOST_TITLE_LINES]
+        for delimiter in _DELIMITERS
+    ]
+    chosen = find_header(readings, columns)
+    header, delimiter = readings[chosen], _DELIMITERS[chosen % len(_DELIMITERS)]
+    skipped = chosen // len(_DELIMITERS) + 1
     ragged = []
 
     def skip_if_empty(row: pyarrow.csv.InvalidRow) -> str:
@@ -52,56 +61,44 @@ def read_delimited(path: Path, columns: Mapping[str, str]) -> pa.Table:
     return table.rename_columns(header).filter(pc.not_equal(content, ""))
 
 
-def _find_header(text: str, success: str) -> tuple[list[str], str, int]:
-    """The header's cells, its delimiter and its line's number."""
-    lines = text[:1_000_000].split("\n")[:_MOST_TITLE_LINES]
-    readings = [
-        (
-            next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []),
-            delimiter,
-            number,
-        )
-        for number, line in enumerate(lines, start=1)
-        for delimiter in _DELIMITERS
-    ]
-    headers = [each for each in readings if header_key(success) in map(header_key, each[0])]
-    if not headers:
-        widest = max(([cell for cell in cells if cell.strip()] for cells, *_ in readings), key=len)
-        raise JostleError(
-            f"No header names a column '{success}'. Name the right one with --column success=NAME. "
-            + options(success, widest)
-        )
-    # A title may hold the word too, but not the other columns' names.
-    return max(headers, key=lambda each: len(set(map(header_key, each[0])) & set(USER_COLUMNS)))
+def known_names(cells: Sequence[str], columns: Mapping[str, str]) -> set[str]:
+    """The cells that name a column that Jostle reads."""
+    mapped = [*columns.values(), *columns.get("success", "").split(",")]
+    known = {*USER_COLUMNS, *SUCCESS_NAMES, *map(header_key, mapped)} - {""}
+    return known & set(map(header_key, cells))
+
+
+def find_header(rows: Sequence[Sequence[str]], columns: Mapping[str, str]) -> int:
+    """The place of the header among a table's first rows, which may begin with titles."""
+    named = [known_names(row, columns) for row in rows]
+    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    if not any(filled):
+        raise JostleError("No header was found: it is empty.")
+    # Below a row as full as itself, a lone "success" is an outcome, not a column's name.
+    for place, names in enumerate(named):
+        lone = names and names <= set(SUCCESS_NAMES)
+        if lone and 1 < filled[place] <= max(filled[:place], default=0):
+            named[place] = set() if _holds_words(rows, place) else names
+    # A title may hold one column's name, but not as many as the header.
+    place = max(range(len(rows)), key=lambda at: (len(named[at]), filled[at]))
+    if len(rows[place]) > MOST_COLUMNS:
+        raise JostleError(f"It has more than {MOST_COLUMNS:,} columns.")
+    return place
+
+
+def _holds_words(rows: Sequence[Sequence[str]], place: int) -> bool:
+    """Whether another row spells an outcome as a word, such as "success" or "failed"."""
+    cells = (cell for at, row in enumerate(rows) if at != place and len(row) > 1 for cell in row)
+    return any(header_key(cell) in (*SUCCESS_NAMES, "fail", "failed", "failure") for cell in cells)
 
 
 def read_json_lines(path: Path) -> pa.Table:
-    def records() -> Iterable[Any]:
-        with path.open(encoding="utf-8-sig") as lines:
-            for number, line in enumerate(lines, start=1):
-                try:
-                    if line.strip():
-                        yield json.loads(line)
-                except json.JSONDecodeError as error:
-                    raise JostleError(f"Line {number} isn't JSON: {error.msg}.") from error
+    def records() -> Iterator[Any]:
+        for number, line in enumerate(re.finditer(r"(?m)^.*$", read_text(path)), start=1):
+            try:
+                if line[0].strip():
+                    yield json.loads(line[0])
+            except json.JSONDecodeError as error:
+                raise JostleError(f"Line {number} isn't JSON: {error.msg}.") from error
 
     return table_of_records(records())
-
-
-def table_of_records(records: Iterable[Any]) -> pa.Table:
-    """Every value as text, since a key may hold a number in one record and text in the next."""
-    batches, remaining = [], iter(records)
-    while batch := list(itertools.islice(remaining, 20_000)):
-        if not all(isinstance(record, dict) for record in batch):
-            raise JostleError('Each episode must be an object, such as {"success": true, ...}.')
-        batch = [{header_key(key): value for key, value in record.items()} for record in batch]
-        keys = dict.fromkeys(key for record in batch for key in record)
-        text = {key: [_text(record.get(key)) for record in batch] for key in keys}
-        batches.append(pa.table(text))
-    if not batches:
-        raise JostleError("It holds no episode.")
-    return pa.concat_tables(batches, promote_options="default")
-
-
-def _text(value: Any) -> str:
-    return "" if value is None else str(value)

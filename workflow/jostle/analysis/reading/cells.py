@@ -1,0 +1,88 @@
+"""A table's cells as text, and the successes and levels that the text stands for."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from jostle.errors import JostleError
+
+SUCCEEDED = (
+    *("true", "t", "yes", "y", "1", "pass", "passed", "success", "succeeded", "successful"),
+    *("ok", "✓", "✔", "✅", "wahr", "vrai", "verdadero"),
+)
+FAILED = (
+    *("false", "f", "no", "n", "0", "fail", "failed", "failure", "unsuccessful"),
+    *("✗", "✘", "❌", "falsch", "faux", "falso"),
+)
+"""Excel translates TRUE and FALSE when it saves text, hence the other languages."""
+MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none")
+_TRUTH = dict.fromkeys(SUCCEEDED, True) | dict.fromkeys(FAILED, False) | dict.fromkeys(MISSING)
+
+
+def as_text(column: pa.ChunkedArray, name: str) -> pa.Array:
+    try:
+        text = column.cast(pa.string())
+    except pa.ArrowException as error:
+        raise JostleError(f"Column '{name}' holds {column.type}, not single values.") from error
+    return pc.utf8_trim_whitespace(text).fill_null("").combine_chunks()
+
+
+def without_decimals(text: pa.Array) -> pa.Array:
+    """A column with a gap in it is often saved as 1.0, 2.0, ...; those are the ids 1 and 2."""
+    encoded = text.dictionary_encode()
+    whole = pc.replace_substring_regex(encoded.dictionary, r"^(\d+)[.,]0+$", r"\1")
+    return whole.take(encoded.indices)
+
+
+def recode(text: pa.Array, convert: Callable[[str], Any], kind: pa.DataType) -> pa.Array:
+    """Convert each distinct value once, and name the first row of one that is refused."""
+    encoded = text.dictionary_encode()
+    values = []
+    for value in encoded.dictionary.to_pylist():
+        try:
+            values.append(convert(value))
+        except JostleError as error:
+            row = pc.index(text, value).as_py() + 1
+            raise JostleError(f"Data row {row} has {error}") from None
+    return pa.array(values, kind).take(encoded.indices)
+
+
+def successes(text: pa.Array) -> pa.Array:
+    """True, false, or null for an episode with no outcome."""
+    return recode(without_decimals(text), _truth, pa.bool_())
+
+
+def levels(text: pa.Array) -> pa.Array:
+    return recode(text, _level, pa.float64())
+
+
+def _truth(text: str) -> bool | None:
+    if text.casefold() not in _TRUTH:
+        raise JostleError(
+            f"the success '{text[:80]}'. Write true or false, 1 or 0, yes or no, or pass or fail."
+        )
+    return _TRUTH[text.casefold()]
+
+
+def _level(text: str) -> float | None:
+    if text.casefold() in MISSING:
+        return None
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+        raise JostleError(
+            f"the level '{text}', whose comma may mark decimals or thousands. "
+            "Write a decimal point, and no separator for thousands."
+        )
+    try:
+        level = float(text.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        level = math.nan
+    if not math.isfinite(level):
+        raise JostleError(
+            f"the level '{text[:80]}'. "
+            "Write a plain number, or ignore the column with --column level="
+        )
+    return level + 0.0  # -0.0 becomes 0.0.
