@@ -1,32 +1,11 @@
-import json
-
 import numpy as np
 import pyarrow as pa
 import pytest
 
 from jostle.api import JostleError, compare
-from support.results import own_table, played, sweep, table
+from support.results import compared, outcome, own_table, played, row_of, sweep, table
 
 CRASH, EARLY_WIN, EARLY_LOSS = ("error", None), ("never_fired", True), ("never_fired", False)
-
-
-def compared(*groups, make=table, **options):
-    result = compare(make(*groups), **{"baseline": "old"} | options)
-    document = json.loads(json.dumps(result.to_json(), allow_nan=False))
-    assert (document["exit_code"], document["summary"]) == (result.exit_code, result.summary)
-    return document
-
-
-def outcome(document):
-    return document["verdict"], document["exit_code"]
-
-
-def row_of(document, kind="comparisons", policy="new", task=None, condition=None):
-    key = (policy, task, condition)
-    (row,) = [
-        row for row in document[kind] if (row["policy"], row["task"], row["condition"]) == key
-    ]
-    return row
 
 
 @pytest.mark.parametrize("sequential", [False, True])
@@ -80,7 +59,7 @@ def test_undecided_explains_an_interval_that_misses_zero():
 
 def test_seeds_of_a_scenario_count_as_one_unit():
     rows = played("old", [1] * 8, seeds=20), played("new", [0] + [1] * 7, seeds=20)
-    by_scenario, by_seed = compared(*rows), compared(*rows, unit="seed")
+    by_scenario, by_seed = compared(*rows, unit="scenario"), compared(*rows, unit="seed")
     assert (row_of(by_scenario)["units"], *outcome(by_scenario)) == (8, "undecided", 0)
     assert (row_of(by_seed)["units"], *outcome(by_seed)) == (160, "regression", 1)
     assert "these scenarios only" in by_seed["summary"]
@@ -146,7 +125,7 @@ OLD, NEW = played("old", [1] * 10), played("new", [1] * 10)
         ([OLD, NEW], {"task": "lyft"}, "no task 'lyft'"),
         ([OLD, NEW], {"condition": "fog"}, "no condition 'fog'"),
         ([OLD], {}, "only policy"),
-        ([played("old", [1, 1], 50), played("new", [0, 0], 50)], {}, "only 2 units"),
+        ([played("old", [1, 1], 9), played("new", [0, 0], 9)], {"unit": "scenario"}, "2 units"),
         ([played("old", [1] * 5), played("new", [0] * 5)], {"margin": 0.1}, "only 5 units"),
         ([OLD, played("new", [1] * 10, task="stack")], {}, "share no task"),
         ([OLD, NEW, played("new", [EARLY_WIN], condition="late")], {}, "No episode of late"),

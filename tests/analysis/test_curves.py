@@ -5,10 +5,11 @@ import pytest
 from scipy import optimize, special
 
 from jostle.analysis.inference.breaking_point import _gap_likelihoods, find_breaking_point
+from jostle.analysis.inference.shared_starts import UnitCounts
 from jostle.analysis.search import next_rung
 from jostle.api import curves
 from jostle.study.ladder import ladder
-from support.results import own_table, played, sweep, table
+from support.results import by_seed, compared, own_table, played, sweep, table
 
 
 def curves_of(*groups, make=own_table):
@@ -83,6 +84,68 @@ def test_intervals_cover_planted_breaking_points(width, floor):
         found = find_breaking_point(levels, won, np.full(7, 20), random.binomial(20, 0.9), 20)
         covered.append(found.level is not None and found.interval[0] <= truth <= found.interval[1])
     assert np.mean(covered) >= 0.85
+
+
+@pytest.mark.parametrize(("levels", "units", "seeds"), [(40, 10, 1), (21, 5, 10), (200, 10, 1)])
+def test_intervals_cover_when_each_unit_has_its_own_breaking_point(levels, units, seeds):
+    random, grid, covered, naive = np.random.default_rng(0), np.linspace(0, 1, levels), [], []
+    _, unit, level = np.indices((seeds, units, levels + 1)).reshape(3, -1)
+    for _ in range(20 if levels > 50 else 60):
+        success = np.append(-1, grid)[level] < random.random(units)[unit]
+        clean, *won = np.bincount(level, success).astype(int)
+        counts = grid, np.array(won), np.full(levels, units * seeds), clean, units * seeds
+        for results, shared in ((covered, UnitCounts(unit, level - 1, success)), (naive, None)):
+            low, high = find_breaking_point(*counts, shared).interval
+            results.append((low or 0) <= 0.5 <= (high or 1))
+    assert np.mean(naive) < 0.85 < np.mean(covered)
+
+
+def own_breaking_points(policy, thresholds, seeds=1):
+    """A sweep of 1 to 20, in which each scenario succeeds up to its threshold."""
+    rows = played(policy, [1] * len(thresholds), seeds)
+    for level in range(1, 21):
+        named = {"condition": f"grip/factor={level}", "level": float(level)}
+        rows += played(policy, [level <= each for each in thresholds], seeds, **named)
+    return rows
+
+
+def test_five_scenarios_give_an_interval_that_spans_theirs_and_fewer_say_so():
+    (five,) = curves_of(own_breaking_points("p", [4, 8, 10, 12, 16], seeds=10))
+    assert (five["breaking_point"]["interval"], five["notes"]) == ([4, 17], [])
+    (three,) = curves_of(own_breaking_points("p", [8, 10, 12], seeds=10))
+    assert "about the 3 scenarios that ran" in three["notes"][0]
+
+
+def test_no_estimate_where_the_starts_leave_room_for_one_beyond_the_sweep():
+    (curve,) = curves_of(own_breaking_points("p", [2, 3, 3, 4, 5, 5, 6, 30, 30, 30], seeds=5))
+    assert (curve["breaking_point"], curve["bound"][1]) == (None, None)
+    assert "differ widely" in curve["reason"]
+
+
+@pytest.mark.parametrize(("shift", "breaks"), [(-4, "sooner"), (0, "undecided"), (4, "later")])
+def test_the_difference_between_two_breaking_points_uses_their_shared_starts(shift, breaks):
+    thresholds = np.array([5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
+    rows = own_breaking_points("old", thresholds), own_breaking_points("new", thresholds + shift)
+    (found,) = compared(*rows)["breaking_points"]
+    assert (found["sweep"], found["difference"]) == ("grip", pytest.approx(shift))
+    assert (found["interval"], found["breaks"]) == (
+        pytest.approx([shift - 2, shift + 2], abs=1),
+        breaks,
+    )
+
+
+def test_no_difference_without_both_breaking_points():
+    rows = sweep("old", {1: 20, 2: 20}), sweep("new", {1: 20, 2: 0})
+    (found,) = compared(*rows)["breaking_points"]
+    assert (found["level"], found["difference"], found["interval"]) == (1.5, None, None)
+    assert found["reason"].startswith("old has no breaking point")
+
+
+def test_a_curve_says_when_one_seed_began_in_different_states():
+    rows = by_seed("p", [1] * 9, start_digest=str)
+    for level in (1.0, 2.0):
+        rows += by_seed("p", [level < 2] * 9, condition=f"g={level}", level=level, start_digest="x")
+    assert "began in different states" in curves_of(rows)[0]["notes"][0]
 
 
 def test_levels_join_across_sets_and_share_their_clean_episodes():

@@ -31,7 +31,8 @@ def test_a_forest_draws_each_interval_in_points(tmp_path):
     (axes,) = figure.axes
     low, high = document["comparisons"][0]["interval"]
     assert list(axes.lines[0].get_xdata()) == [100 * low, 100 * high]
-    assert axes.texts[-1].get_text() == "no valid pair"
+    assert axes.texts[-2].get_text() == "no valid pair"
+    assert axes.get_yticklabels()[-1].get_text() == "set, all levels"
     save_figure(figure, tmp_path / "forest.svg")
 
 

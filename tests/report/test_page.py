@@ -149,7 +149,8 @@ def test_a_list_that_is_too_long_drops_successes_first(page, monkeypatch):
 
 
 def test_the_table_of_comparisons_is_compare_json(page):
-    rows = read_json(page.run / "compare.json")["comparisons"]
+    document = read_json(page.run / "compare.json")
+    rows = document["comparisons"] + document["sweeps"]
     table = page.table("comparisons")
     for key in ("difference", "p_adjusted", "pairs"):
         assert [float(row[key]) for row in table] == [row[key] for row in rows]

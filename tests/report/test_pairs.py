@@ -3,7 +3,7 @@ import pyarrow as pa
 from jostle.report.pairs import MOST_PAIRS, worst_pairs
 
 
-def episodes(policy, condition, outcomes):
+def episodes(policy, condition, outcomes, start=None):
     """A row for each seed. An outcome is 1, 0, or `x` for one whose perturbation never fired."""
     return [
         {
@@ -12,6 +12,7 @@ def episodes(policy, condition, outcomes):
             **{"base": "base", "scene": "scene", "task": "task", "steps": 9},
             **{"set": condition.split("/")[0], "condition": condition, "policy": policy},
             "seed": seed,
+            "start_digest": start or f"start {seed}",
             "status": "never_fired" if outcome == "x" else "ok",
             "success": outcome == "1",
         }
@@ -28,6 +29,10 @@ def test_a_pair_is_one_start_that_succeeded_clean_and_validly_failed():
     (pair,) = chosen(clean, clean, episodes("a", "fog", "0x100"), episodes("b", "clean", "11111"))
     assert (pair["clean_episode"], pair["episode"]) == ("a clean 3", "a fog 3")
     assert (pair["broken"], pair["pairs"]) == (2, 4)
+
+
+def test_episodes_that_began_in_different_states_are_no_pair():
+    assert chosen(episodes("a", "clean", "11"), episodes("a", "fog", "00", start="other")) == []
 
 
 def test_a_condition_that_helps_as_often_as_it_hurts_is_not_shown():

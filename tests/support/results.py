@@ -5,6 +5,8 @@ import json
 import pyarrow as pa
 import pyarrow.parquet
 
+from jostle.analysis.compare import compare
+
 
 def played(policy, outcomes, seeds=1, **columns):
     """A row for each scenario and seed. An outcome is a success, or a status and a success."""
@@ -39,6 +41,7 @@ def own_table(*groups, **settings):
             "searched": False,
             "simulator": "mujoco 3.9.0",
             "scene_files": "0" * 64,
+            **dict.fromkeys(("start_digest", "trajectory_digest", "wave", "waves")),
         }
         rows.append(defaults | row | {"base": base, "scenario": scenario})
     metadata = {"format": 1, "baseline": None, "compare": {}} | settings
@@ -58,3 +61,33 @@ def sweep(policy, successes, of=20, clean=20, **columns):
         named = {"condition": f"grip/factor={level}", "level": float(level)} | columns
         rows += played(policy, [n < count for n in range(of)], **named)
     return rows
+
+
+def compared(*groups, make=table, **options):
+    """compare.json for these rows, against `old`, as it reads back from a file."""
+    result = compare(make(*groups), **{"baseline": "old"} | options)
+    document = json.loads(json.dumps(result.to_json(), allow_nan=False))
+    assert (document["exit_code"], document["summary"]) == (result.exit_code, result.summary)
+    return document
+
+
+def outcome(document):
+    return document["verdict"], document["exit_code"]
+
+
+def row_of(document, kind="comparisons", policy="new", task=None, condition=None):
+    key = (policy, task, condition)
+    (row,) = [
+        row for row in document[kind] if (row["policy"], row["task"], row["condition"]) == key
+    ]
+    return row
+
+
+def by_seed(policy, outcomes, **columns):
+    """A row for each seed of one scenario. A column may be a function of the seed."""
+    return [
+        row
+        | {"scenario": "s0", "seed": seed}
+        | {key: value(seed) if callable(value) else value for key, value in columns.items()}
+        for seed, row in enumerate(played(policy, outcomes))
+    ]

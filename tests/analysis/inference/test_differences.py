@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
-from jostle.analysis.inference.estimate import SMALLEST_P, Estimate, rate_interval
+from jostle.analysis.inference.estimate import SMALLEST_P, rate_interval
 from jostle.analysis.inference.exact import sign_flip_p, stratified_p
 from jostle.analysis.inference.multiplicity import judge
 from jostle.analysis.inference.paired import difference_of_units, paired_difference
@@ -23,6 +23,16 @@ unit = st.integers(1, 9).flatmap(
 def test_sign_flips_match_enumeration(sums):
     totals = np.array(list(itertools.product((-1, 1), repeat=len(sums)))) @ sums
     assert sign_flip_p(np.array(sums)) == pytest.approx(np.mean(abs(totals) >= abs(sum(sums))))
+    mid = 2 * np.mean(totals > abs(sum(sums))) + np.mean(totals == abs(sum(sums)))
+    assert sign_flip_p(np.array(sums), mid=True) == pytest.approx(mid)
+
+
+def test_p_is_the_sign_flip_test_whatever_the_interval_says():
+    sums = np.array([-900, -12, -7, -7, -9, -4, -11, 1, -6, -8])
+    found = difference_of_units(np.full(10, 5000), np.full(10, 4000), 4000 + sums)
+    expected = stats.permutation_test((sums,), np.sum, permutation_type="samples").pvalue
+    assert found.p == pytest.approx(expected)
+    assert found.p < 0.01 < found.interval[1]
 
 
 @pytest.mark.parametrize(("won", "lost"), [(7, 9), (0, 12), (40, 200), (50_000, 51_000)])
@@ -60,7 +70,6 @@ def test_swapping_the_policies_mirrors_the_estimate(units, sequential):
     assert one.difference == pytest.approx(one.rate - one.baseline_rate)
     assert (one.p, low, high) == pytest.approx((other.p, -other.interval[1], -other.interval[0]))
     assert one.p >= max(one.best_p, one.reachable_p) * (1 - 1e-9)
-    assert one.p > 0.05 or not low < 0 < high
 
 
 def test_the_sequential_p_is_one_over_the_wealth():
@@ -70,14 +79,13 @@ def test_the_sequential_p_is_one_over_the_wealth():
     assert found.p == pytest.approx(14 / wealth)
 
 
-def test_rare_total_failures_fool_sign_flips_but_not_the_estimate():
-    random, sizes, fooled, false = np.random.default_rng(0), np.full(20, 40), 0, 0
+def test_the_interval_allows_for_a_bad_scenario_that_was_not_drawn():
+    random, sizes, missed = np.random.default_rng(0), np.full(20, 40), 0
     for _ in range(200):
         theirs, ours = random.binomial(sizes, 0.9), sizes * (random.random(20) < 0.9)
-        fooled += sign_flip_p(ours - theirs) <= 0.05
-        false += difference_of_units(sizes, theirs, ours).p <= 0.05
-    assert fooled > 20
-    assert false <= 10
+        low, high = difference_of_units(sizes, theirs, ours).interval
+        missed += not low <= 0 <= high
+    assert missed <= 10
 
 
 @quick
@@ -94,27 +102,13 @@ def test_more_runs_of_an_easy_task_are_no_improvement():
     assert (found.difference, found.p) == (0, 1)
 
 
-def estimate(p, reachable_p=1e-9):
-    return Estimate(difference=-0.1, p=p, best_p=1e-9, reachable_p=reachable_p)
-
-
-def test_the_pooled_row_keeps_half_however_many_parts_there_are():
-    (pooled,), parts = judge([estimate(0.02)], [estimate(0.0001)] * 130)
-    assert (pooled.p_adjusted, parts[0].p_adjusted) == pytest.approx((0.04, 0.026))
-
-
-def test_rows_that_cannot_reach_a_p_do_not_compete_for_it():
-    _, parts = judge([estimate(0.5)], [estimate(0.01)] + [estimate(0.5, reachable_p=0.25)] * 9)
-    assert parts[0].p_adjusted == pytest.approx(0.02)
-
-
 @pytest.mark.parametrize("sequential", [False, True])
 @pytest.mark.parametrize(("lost", "won", "tied"), [(8, 3, 29), (5, 0, 2), (3, 0, 27)])
 def test_the_advised_episodes_detect_the_difference_about_four_times_in_five(
     lost, won, tied, sequential
 ):
     random, seen = np.random.default_rng(1), np.repeat([-1, 1, 0], [lost, won, tied])
-    (finding,), _ = judge([paired_difference(seen < 0, seen > 0)], [])
+    (finding,) = judge([paired_difference(seen < 0, seen > 0)], ["pooled"])
     pairs = len(seen) + finding.more_episodes(seen.mean(), sequential=sequential)
 
     def power(pairs):

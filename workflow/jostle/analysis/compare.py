@@ -6,20 +6,26 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from jostle.analysis import gate, summary
+from jostle.analysis import notes, refusals, summary
+from jostle.analysis.curves import breaking_point_differences
 from jostle.analysis.episodes import OK, Episodes
+from jostle.analysis.gate import Gate
 from jostle.analysis.inference.estimate import Array
 from jostle.analysis.reading.standard import STATUSES
-from jostle.analysis.rows import Row, Sampler, judged
+from jostle.analysis.rows import Row, judged
+from jostle.analysis.samples import Sampler
+from jostle.analysis.sweeps import Sweeps
+from jostle.analysis.units import UNITS
 from jostle.errors import NO_ANSWER, JostleError, counted, options
 
 FORMAT = 1
-UNITS = ("scenario", "seed")
 PASSED, FAILED = 0, 1
 
 
 @dataclass
 class Comparison:
+    """The outcome of `compare`: the verdict, the exit code, and the rows behind them."""
+
     baseline: str | None
     margin: float | None
     unit: str
@@ -29,8 +35,12 @@ class Comparison:
     summary: str = ""
     refusals: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    decided: bool = False
+    """Every policy is decided, which is where early stopping ends."""
     _rows: list[Row] = field(default_factory=list, repr=False)
     _drops: list[Row] = field(default_factory=list, repr=False)
+    _breaking_points: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    _waves: dict[str, int] | None = field(default=None, repr=False)
     _policies: list[dict[str, Any]] = field(default_factory=list, repr=False)
 
     def to_json(self) -> dict[str, Any]:
@@ -46,8 +56,13 @@ class Comparison:
             "margin": self.margin,
             "unit": self.unit,
             "sequential": self.sequential,
+            "early_stopping": self._waves and self._waves | {"decided": self.decided},
             "policies": self._policies,
-            "comparisons": [self._row_json(row) for row in self._rows],
+            "comparisons": [
+                self._row_json(row) for row in self._rows if not row.sample.place.sweep
+            ],
+            "sweeps": [self._row_json(row) for row in self._rows if row.sample.place.sweep],
+            "breaking_points": self._breaking_points,
             "drops": [self._row_json(row) for row in self._drops],
         }
 
@@ -65,7 +80,7 @@ def compare(
     *,
     baseline: str | None,
     margin: float | None = None,
-    unit: str = "scenario",
+    unit: str = "auto",
     sequential: bool = False,
     task: str | None = None,
     condition: str | None = None,
@@ -81,16 +96,23 @@ def compare(
     if unit not in UNITS:
         raise JostleError(f"There is no unit '{unit}'. {options(unit, UNITS)}")
     episodes = Episodes(table)
-    result = Comparison(baseline, margin, unit, sequential)
+    of_task = np.full(len(episodes.start), task is None)
+    if task is not None:
+        of_task = episodes.task.equals(task) | episodes.task_name.equals(task)
     # A search's levels depend on the policy, so its episodes compare nothing fairly.
-    in_task = ~episodes.searched & (True if task is None else episodes.task.equals(task))
+    in_task = of_task & ~episodes.searched
     selected = in_task & (True if condition is None else episodes.condition.equals(condition))
     rows_of = {
         policy: np.flatnonzero(selected & episodes.policy.equals(policy))
         for policy in episodes.policy.names
     }
+    result = Comparison(baseline, margin, unit, sequential)
+    if wave := int(episodes.wave[selected].max(initial=0)):
+        result._waves = {"wave": wave, "waves": int(episodes.waves[selected].max())}
+        # Waves add seeds and no scenarios, so it is on seeds that they were stopped.
+        result.unit = "seed" if unit == "auto" else unit
     result._policies = [_counts(episodes, policy, rows) for policy, rows in rows_of.items()]
-    sampler = Sampler(episodes, unit, sequential)
+    sampler = Sampler(episodes, Sweeps(episodes), result.unit, sequential, allow_drift)
     drops = []
     for policy, rows in rows_of.items():
         clean = np.flatnonzero(in_task & episodes.clean & episodes.policy.equals(policy))
@@ -106,10 +128,22 @@ def compare(
                 f"The runs used different {drift}, which can change success by itself. "
                 "Run them again alike, or pass --allow-drift."
             )
-        _decide(result, sampler, baseline, rows_of)
+        _decide(result, Gate(sampler, baseline, rows_of, margin))
+    if (
+        baseline is not None
+        and condition is None
+        and len(rows_of) > 1
+        and (allow_drift or not drift)
+    ):
+        result._breaking_points = breaking_point_differences(
+            episodes, sampler.sweeps, np.flatnonzero(of_task), baseline
+        )
     if result.refusals:
         result.summary = _no_answer(result, episodes.policy.names)
-    result.notes += summary.notes(result._rows or result._drops, unit, sequential)
+    result.notes += notes.on_pairing(result._rows, result._drops, allow_drift)
+    if result._waves:
+        result.notes.append(notes.on_waves(**result._waves, decided=result.decided))
+    result.notes += notes.on_methods(result._rows or result._drops, result.unit, sequential)
     if drift and (allow_drift or not result._rows):
         result.notes.append(f"The runs used different {drift}.")
     if searched := len(episodes.once(np.flatnonzero(episodes.searched))):
@@ -117,46 +151,32 @@ def compare(
     return result
 
 
-def _decide(result: Comparison, sampler: Sampler, baseline: str, rows_of: dict[str, Array]) -> None:
-    margin, sequential, drifted = result.margin, result.sequential, bool(result.refusals)
-    theirs = rows_of[baseline]
-    others = {policy: rows for policy, rows in rows_of.items() if policy != baseline}
-    result._rows = judged(
-        [
-            sample
-            for policy, ours in others.items()
-            for sample in sampler.against_baseline(policy, theirs, ours)
-        ]
-    )
-    verdicts, clauses = set(), []
-    for policy, ours in others.items():
-        rows = [row for row in result._rows if row.sample.policy == policy]
-        used = np.concatenate([theirs, ours])
-        refusals = gate.refusals(
-            sampler.episodes, baseline, rows, used, margin=margin, sequential=sequential
-        )
-        result.refusals += [text for text in refusals if text not in result.refusals]
-        if not drifted:
-            verdicts |= {row.verdict for row in rows}
-        if not refusals:
-            fails = (
-                gate.regressions(rows, None)
-                if margin is None
-                else gate.outside_margin(rows, margin)
-            )
-            clauses.append((not fails, summary.clause(baseline, rows, margin, sequential)))
+def _decide(result: Comparison, gate: Gate) -> None:
+    """Fill in the rows, the verdict, the exit code and the summary."""
+    drifted = bool(result.refusals)
+    rulings = [gate.rule_on(policy) for policy in gate.candidates]
+    result._rows = [row for ruling in rulings for row in ruling.rows]
+    result.refusals += dict.fromkeys(text for ruling in rulings for text in ruling.refusals)
+    if drifted:
+        return
+    answered = sorted((each for each in rulings if not each.refusals), key=lambda each: each.passes)
+    clauses = [
+        summary.clause(gate.baseline, ruling, result.margin, result.sequential)
+        for ruling in answered
+    ]
+    verdicts = {row.verdict for row in result._rows} - {"undecided"}
     if "regression" in verdicts:
         result.verdict = "regression"
     if result.refusals:
         # One policy's missing answer shouldn't hide another's.
-        result.notes += [f"{text}." for _, text in clauses if not drifted]
-        return
-    if verdicts - {"undecided"} == {"improvement"}:
-        result.verdict = "improvement"
-    result.exit_code = PASSED if all(passes for passes, _ in clauses) else FAILED
-    clauses.sort(key=lambda each: each[0])
-    scope = ", on these scenarios only" if result.unit == "seed" else ""
-    result.summary = "; ".join(text for _, text in clauses) + f"{scope}."
+        result.notes += [f"{text}." for text in clauses]
+    else:
+        if verdicts == {"improvement"}:
+            result.verdict = "improvement"
+        result.exit_code = PASSED if all(ruling.passes for ruling in rulings) else FAILED
+        result.summary = "; ".join(clauses) + "."
+        result.decided = all(ruling.is_decided(result.margin) for ruling in rulings)
+    result.notes += [text for each in answered for text in refusals.gaps(gate.baseline, each.rows)]
 
 
 def _unanswerable(
@@ -166,10 +186,11 @@ def _unanswerable(
     condition: str | None,
     selected: Array,
 ) -> list[str]:
+    """Why the names given, or the policies present, allow no comparison."""
     policies = episodes.policy.names
     for kind, name, known in (
         ("policy", baseline, policies),
-        ("task", task, episodes.task.names),
+        ("task", task, {*episodes.task.names, *episodes.task_name.names}),
         ("condition", condition, episodes.condition.names),
     ):
         if name is not None and name not in known:
@@ -195,6 +216,7 @@ def _no_answer(result: Comparison, policies: list[str]) -> str:
 
 
 def _counts(episodes: Episodes, policy: str, rows: Array) -> dict[str, Any]:
+    """One policy's entry under `policies` in compare.json."""
     rows = episodes.once(rows)
     status = episodes.status[rows]
     counts = np.bincount(status, minlength=len(STATUSES)).tolist()

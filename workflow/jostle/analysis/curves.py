@@ -1,17 +1,24 @@
-"""Success against level, with the level at which it has fallen to half."""
+"""Success against level, its breaking point, and how that differs between policies."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from jostle.analysis.episodes import OK, Column, Episodes, combine, grouped
-from jostle.analysis.inference.breaking_point import find_breaking_point
+from jostle.analysis import units
+from jostle.analysis.episodes import ABSENT, OK, Episodes, grouped
+from jostle.analysis.inference.breaking_point import (
+    BreakingPoint,
+    difference_interval,
+    find_breaking_point,
+)
 from jostle.analysis.inference.estimate import Array, rate_interval
+from jostle.analysis.inference.shared_starts import FEWEST_UNITS, UnitCounts
+from jostle.analysis.sweeps import Sweeps, sweep_titles
 from jostle.errors import counted
 
 FORMAT = 1
@@ -19,6 +26,8 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Curves:
+    """Every curve of a table, as curves.json lists them."""
+
     curves: list[dict[str, Any]]
 
     def to_json(self) -> dict[str, Any]:
@@ -28,92 +37,137 @@ class Curves:
 
 def curves(table: pa.Table) -> Curves:
     """A curve for each policy and swept perturbation: over all its tasks, and for each of them."""
-    return Curves(list(_Sweeps(Episodes(table)).curves()))
+    episodes = Episodes(table)
+    sweeps = Sweeps(episodes)
+    return Curves(
+        [
+            each.to_json()
+            for sweep in sweeps.among(np.arange(len(episodes.start)))
+            for curve in _curves_of_sweep(episodes, sweeps, sweep)
+            for each in (curve, *curve.by_task())
+        ]
+    )
 
 
-class _Sweeps:
-    def __init__(self, episodes: Episodes) -> None:
-        self.episodes = episodes
-        self.level: Array = episodes.table["level"].to_numpy()
-        self.set, self.axis, self.perturbation, self.fixed = (
-            Column(episodes.table[name]) for name in ("set", "axis", "perturbation", "fixed")
+def breaking_point_differences(
+    episodes: Episodes, sweeps: Sweeps, rows: Array, baseline: str
+) -> list[dict[str, Any]]:
+    """Each policy's breaking point minus the baseline's, for the sweeps among these rows."""
+    found = []
+    for sweep in sweeps.among(rows):
+        its_curves = list(_curves_of_sweep(episodes, sweeps, sweep))
+        found += [
+            _difference(theirs, ours)
+            for theirs in its_curves
+            for ours in its_curves
+            if theirs.policy == baseline != ours.policy and ours.on_the_bases_of(theirs)
+        ]
+    return [
+        {"policy": each["policy"], "sweep": title} | each
+        for each, title in zip(found, sweep_titles(found), strict=True)
+    ]
+
+
+@dataclass(frozen=True)
+class _Curve:
+    """One policy's episodes on one sweep, and the clean ones of the same bases."""
+
+    episodes: Episodes
+    sweeps: Sweeps
+    rows: Array
+    clean: Array
+    notes: list[str]
+    task: str | None = None
+
+    @property
+    def policy(self) -> str:
+        return self.episodes.policy.at(self.rows[0])
+
+    @property
+    def searched(self) -> bool:
+        return bool(self.episodes.searched[self.rows].any())
+
+    def on_the_bases_of(self, other: "_Curve") -> bool:
+        """Whether the curves are comparable. Two searches may each have met only some bases."""
+        ours, theirs = (np.unique(self.episodes.base[curve.rows]) for curve in (self, other))
+        if self.searched and other.searched:
+            return bool(np.isin(ours, theirs).any())
+        return np.array_equal(ours, theirs)
+
+    def by_task(self) -> Iterator["_Curve"]:
+        task = self.episodes.task
+        parts = list(grouped(task.codes[self.rows], self.rows))
+        for rows in parts if len(parts) > 1 else ():
+            clean = self.clean[task.codes[self.clean] == task.codes[rows[0]]]
+            yield _Curve(self.episodes, self.sweeps, rows, clean, self.notes, task.at(rows[0]))
+
+    @cached_property
+    def valid(self) -> Array:
+        rows = self.episodes.once(self.rows)
+        return np.asarray(rows[self.episodes.status[rows] == OK])
+
+    @cached_property
+    def _valid_clean(self) -> Array:
+        return np.asarray(self.clean[self.episodes.status[self.clean] == OK])
+
+    @cached_property
+    def units(self) -> tuple[Array | None, str | None]:
+        """The units of the valid episodes, swept and then clean, and a note if they are too few.
+
+        They are scenarios if there are enough of those, else seeds, else none.
+        """
+        episodes, rows = self.episodes, np.concatenate([self.valid, self._valid_clean])
+        scenarios = units.scenario_units(episodes, rows)
+        seeds = units.seed_units(episodes, rows, scenarios)
+        on_scenarios, on_seeds = (
+            len(np.unique(each[: len(self.valid)])) for each in (scenarios, seeds)
+        )
+        if on_scenarios >= FEWEST_UNITS:
+            return scenarios, None
+        enough = on_seeds >= FEWEST_UNITS
+        few = counted(on_scenarios, "scenario") if enough else counted(on_seeds, "start")
+        note = (
+            f"The interval is about the {few} that ran, and no others: that takes {FEWEST_UNITS}."
+        )
+        return seeds if enough else None, note
+
+    @cached_property
+    def found(self) -> BreakingPoint:
+        success, clean = self.episodes.success, self._valid_clean
+        levels, level = np.unique(self._level_of_valid, return_inverse=True)
+        counts = None
+        if (labels := self.units[0]) is not None:
+            index = np.concatenate([level, np.full(len(clean), -1)])
+            counts = UnitCounts(labels, index, success[np.concatenate([self.valid, clean])])
+        won = np.bincount(level[success[self.valid]], minlength=len(levels))
+        return find_breaking_point(
+            levels, won, np.bincount(level), int(success[clean].sum()), len(clean), counts
         )
 
-    def curves(self) -> Iterator[dict[str, Any]]:
-        episodes = self.episodes
-        rows = np.flatnonzero(~np.isnan(self.level))
-        columns = (self.perturbation, self.axis, self.fixed, episodes.policy)
-        for sweep in grouped(combine(*(column.codes[rows] for column in columns)), rows):
-            policy = episodes.policy.codes == episodes.policy.codes[sweep[0]]
-            clean = episodes.once(np.flatnonzero(episodes.clean & policy))
-            for part, notes in self._on_fixed_bases(sweep):
-                if not self._is_swept(part):
-                    continue
-                top = clean[np.isin(episodes.base[clean], episodes.base[part])]
-                if not len(top) and not episodes.own[part[0]]:
-                    top = clean[np.isin(episodes.task.codes[clean], episodes.task.codes[part])]
-                    notes += ["The clean episodes are of other scenarios."] if len(top) else []
-                if drift := episodes.drift(np.concatenate([part, top])):
-                    notes.append(f"Its episodes used different {drift}.")
-                yield self._curve(part, top, None, notes)
-                tasks = list(grouped(episodes.task.codes[part], part))
-                for task in tasks if len(tasks) > 1 else ():
-                    its_top = top[episodes.task.codes[top] == episodes.task.codes[task[0]]]
-                    yield self._curve(task, its_top, episodes.task.at(task[0]), notes)
+    @property
+    def _level_of_valid(self) -> Array:
+        # The row that stands for an episode may be another set's, which has no level.
+        level = np.zeros(len(self.sweeps.level))
+        level[self.episodes.chosen[self.rows]] = self.sweeps.level[self.rows]
+        return np.asarray(level[self.valid])
 
-    def _is_swept(self, rows: Array) -> bool:
-        named = f"{self.axis.at(rows[0])}="
-        return len(np.unique(self.level[rows])) > 1 or any(
-            named in condition for condition in self.episodes.condition.among(rows)
-        )
-
-    def _on_fixed_bases(self, rows: Array) -> Iterator[tuple[Array, list[str]]]:
-        """Keep easy bases at one level and hard ones at the next from passing for a curve."""
-        episodes = self.episodes
-        by_levels = defaultdict(list)
-        for base in grouped(episodes.base[rows], rows):
-            # A search takes its bases in turn, so no base meets all of its levels.
-            swept = self.level[base[~episodes.searched[base]]].tolist()
-            by_levels[frozenset(swept or self.set.among(base))].append(base)
-        parts = {levels: np.concatenate(bases) for levels, bases in by_levels.items()}
-        if len(parts) == 1 or episodes.own[rows].all():
-            yield from ((part, []) for part in parts.values())
-            return
-        # A user's table has no plan, so a gap in it is more likely a lost row than another sweep.
-        complete = parts.get(frozenset(self.level[rows].tolist()), rows[:0])
-        if 2 * len(complete) >= len(rows):
-            lost = counted(len(rows) - len(complete), "episode")
-            yield complete, [f"Left out: {lost} of scenarios that lack some levels."]
-        else:
-            yield rows, ["Its levels were run on different scenarios, which may shape the curve."]
-
-    def _curve(
-        self, rows: Array, clean: Array, task: str | None, notes: list[str]
-    ) -> dict[str, Any]:
-        episodes, first = self.episodes, rows[0]
-        levels = grouped(np.unique(self.level[rows], return_inverse=True)[1], rows)
-        points = [self._point(float(self.level[at[0]]), episodes.once(at)) for at in levels]
-        top = self._point(None, clean)
-        valid = [point for point in points if point["episodes"]]
-        level, successes, played = (
-            np.array([point[key] for point in valid]) for key in ("level", "successes", "episodes")
-        )
-        found = find_breaking_point(level, successes, played, top["successes"], top["episodes"])
+    def to_json(self) -> dict[str, Any]:
+        level, found = self.sweeps.level, self.found
+        levels = grouped(np.unique(level[self.rows], return_inverse=True)[1], self.rows)
+        points = [self._point(float(level[at[0]]), self.episodes.once(at)) for at in levels]
         interval, located = list(found.interval), found.level is not None
+        few = self.units[1] if interval != [None, None] else None
         return {
-            "policy": episodes.policy.at(first),
-            "sets": [name for name in self.set.among(rows) if name],
-            "task": task,
-            "perturbation": self.perturbation.at(first) or None,
-            "axis": self.axis.at(first),
-            "fixed": json.loads(self.fixed.at(first) or "{}"),
-            "searched": bool(episodes.searched[rows].any()),
-            "points": [top, *points] if len(clean) else points,
+            "policy": self.policy,
+            "task": self.task,
+            **self.sweeps.describe(self.rows),
+            "searched": self.searched,
+            "points": [self._point(None, self.clean), *points] if len(self.clean) else points,
             "harm": found.harm,
             "breaking_point": {"level": found.level, "interval": interval} if located else None,
             "bound": None if located or interval == [None, None] else interval,
             "reason": found.reason,
-            "notes": notes,
+            "notes": [*self.notes, few] if few else self.notes,
         }
 
     def _point(self, level: float | None, rows: Array) -> dict[str, Any]:
@@ -127,3 +181,96 @@ class _Sweeps:
             "rate": successes / len(valid) if len(valid) else None,
             "interval": list(rate_interval(successes, len(valid))) if len(valid) else None,
         }
+
+
+def _curves_of_sweep(episodes: Episodes, sweeps: Sweeps, sweep: Array) -> Iterator[_Curve]:
+    """Each policy's curves over all their tasks."""
+    for rows in grouped(episodes.policy.codes[sweep], sweep):
+        policy = episodes.policy.codes == episodes.policy.codes[rows[0]]
+        clean = episodes.once(np.flatnonzero(episodes.clean & policy))
+        for part, notes in _on_fixed_bases(episodes, sweeps, rows):
+            if not _is_swept(episodes, sweeps, part):
+                continue
+            top = clean[np.isin(episodes.base[clean], episodes.base[part])]
+            if not len(top) and not episodes.own[part[0]]:
+                top = clean[np.isin(episodes.task.codes[clean], episodes.task.codes[part])]
+                notes += ["The clean episodes are of other scenarios."] if len(top) else []
+            both = np.concatenate([part, top])
+            if drift := episodes.drift(both):
+                notes.append(f"Its episodes used different {drift}.")
+            witness = np.full(len(episodes.start), ABSENT)
+            witness[episodes.start[both]] = both
+            if episodes.started_differently(both, witness[episodes.start[both]]).any():
+                notes.append("Episodes of one seed began in different states.")
+            yield _Curve(episodes, sweeps, part, top, notes)
+
+
+def _is_swept(episodes: Episodes, sweeps: Sweeps, rows: Array) -> bool:
+    named = f"{sweeps.axis.at(rows[0])}="
+    return len(np.unique(sweeps.level[rows])) > 1 or any(
+        named in condition for condition in episodes.condition.among(rows)
+    )
+
+
+def _on_fixed_bases(
+    episodes: Episodes, sweeps: Sweeps, rows: Array
+) -> Iterator[tuple[Array, list[str]]]:
+    """Split rows into parts whose bases met the same levels, each with its notes.
+
+    Easy bases at one level and hard ones at the next would otherwise pass for a curve.
+    """
+    by_levels = defaultdict(list)
+    for base in grouped(episodes.base[rows], rows):
+        # A search takes its bases in turn, so no base meets all of its levels.
+        swept = sweeps.level[base[~episodes.searched[base]]].tolist()
+        by_levels[frozenset(swept or sweeps.set.among(base))].append(base)
+    parts = {levels: np.concatenate(bases) for levels, bases in by_levels.items()}
+    if len(parts) == 1 or episodes.own[rows].all():
+        yield from ((part, []) for part in parts.values())
+        return
+    # A user's table has no plan, so a gap in it is more likely a lost row than another sweep.
+    complete = parts.get(frozenset(sweeps.level[rows].tolist()), rows[:0])
+    if 2 * len(complete) >= len(rows):
+        lost = counted(len(rows) - len(complete), "episode")
+        yield complete, [f"Left out: {lost} of scenarios that lack some levels."]
+    else:
+        yield rows, ["Its levels were run on different scenarios, which may shape the curve."]
+
+
+def _difference(theirs: _Curve, ours: _Curve) -> dict[str, Any]:
+    baseline_level, level = theirs.found.level, ours.found.level
+    difference = interval = reason = None
+    verdict = "undecided"
+    if baseline_level is None or level is None:
+        lacking = theirs if baseline_level is None else ours
+        reason = f"{lacking.policy} has no breaking point. {lacking.found.reason}"
+    else:
+        difference = level - baseline_level
+        low, high = difference_interval(theirs.found, ours.found, _correlation(theirs, ours))
+        interval = [low, high]
+        if (low > 0 or high < 0) and theirs.found.harm == ours.found.harm is not None:
+            verdict = "later" if (difference > 0) == (ours.found.harm == "rises") else "sooner"
+    return {
+        "policy": ours.policy,
+        **ours.sweeps.describe(ours.rows),
+        "baseline_level": baseline_level,
+        "level": level,
+        "difference": difference,
+        "interval": interval,
+        "breaks": verdict,
+        "reason": reason,
+    }
+
+
+def _correlation(theirs: _Curve, ours: _Curve) -> float:
+    """The correlation of the two policies' success over the units, if both met the same trials."""
+    episodes, labels = ours.episodes, ours.units[0]
+    their_order, order = (np.argsort(episodes.trial[curve.valid]) for curve in (theirs, ours))
+    left, right = theirs.valid[their_order], ours.valid[order]
+    if labels is None or not np.array_equal(episodes.trial[left], episodes.trial[right]):
+        return 0.0
+    unit = np.unique(labels[order], return_inverse=True)[1]
+    rates = [
+        np.bincount(unit, episodes.success[rows]) / np.bincount(unit) for rows in (left, right)
+    ]
+    return float(np.corrcoef(rates)[0, 1]) if all(map(np.ptp, rates)) else 0.0

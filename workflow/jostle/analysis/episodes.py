@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from jostle.analysis.inference.estimate import Array
 from jostle.analysis.reading.standard import CLEAN, STATUSES, standardise
@@ -50,10 +51,29 @@ def grouped(codes: Array, rows: Array) -> Iterator[Array]:
         yield from np.split(rows[order], np.flatnonzero(np.diff(codes[order])) + 1)
 
 
+def task_labels(table: pa.Table) -> pa.ChunkedArray:
+    """The `task` column, with SCENE/TASK wherever several scenes have a task of one name."""
+    task, scene = Column(table["task"]), Column(table["scene"])
+    if len(scene.names) < 2:
+        return table["task"]
+    # A base keeps its first scene's name, so runs still join after a scene has been renamed.
+    base = combine(task.codes, Column(table["base"]).codes)
+    first = np.unique(base, return_index=True)[1][base]
+    each = np.unique(combine(task.codes, scene.codes[first]), return_index=True)[1]
+    shared = np.bincount(task.codes[each])[task.codes] > 1
+    scenes = table["scene"].take(first)
+    labels = pc.binary_join_element_wise(scenes, table["task"], "/")
+    return pc.if_else(shared & ~scene.equals("")[first], labels, table["task"])
+
+
 class Episodes:
+    """A table of episodes, with the codes by which they are grouped and paired."""
+
     def __init__(self, table: pa.Table) -> None:
         self.table = table = standardise(table)
-        self.policy, self.task = Column(table["policy"]), Column(table["task"])
+        self.policy, self.task_name = Column(table["policy"]), Column(table["task"])
+        self.task = Column(task_labels(table))
+        """The task's name, with its scene's where that is needed to tell two apart."""
         self.condition = Column(table["condition"])
         self.clean = self.condition.equals(CLEAN)
         status = Column(table["status"])
@@ -62,16 +82,15 @@ class Episodes:
         self.searched: Array = table["searched"].to_numpy()
         base, seed, scenario = (Column(table[name]) for name in ("base", "seed", "scenario"))
         self.own = ~scenario.equals("")
-        """Whether Jostle simulated it."""
-        self.scene_task = combine(self.task.codes, Column(table["scene"]).codes)
+        """Whether Jostle simulated the episode."""
         self.base = combine(self.task.codes, base.codes)
         self.paired = self._can_pair(~(base.equals("") & seed.equals("")))
         self.seed = np.where(self.paired, seed.codes, np.arange(len(table)) + len(table))
         self.start = combine(self.base, self.seed)
-        """The same for episodes that began alike, whatever was then done to them."""
+        """A code for the base and seed, whatever was then done to them."""
         done = np.where(self.own, scenario.codes + len(table), self.condition.codes)
         self.trial = combine(self.start, done)
-        """The same for episodes that differ only in their policy."""
+        """A code shared by episodes that differ only in their policy."""
         self.chosen = self._choose_among_copies()
         """For each row, the row that stands for its episode, which several sets may list."""
 
@@ -79,8 +98,50 @@ class Episodes:
         """The rows that stand for these rows' episodes, each once."""
         return np.asarray(np.unique(self.chosen[rows]))
 
+    def started_differently(self, left: Array, right: Array) -> Array:
+        """For aligned rows, whether both have a digest of their start, and the two differ."""
+        digest = self._start_digest
+        return np.asarray(
+            (digest[left] != digest[right]) & (digest[left] >= 0) & (digest[right] >= 0)
+        )
+
+    @cached_property
+    def _start_digest(self) -> Array:
+        column = Column(self.table["start_digest"])
+        return np.where(column.equals(""), ABSENT, column.codes)
+
+    @cached_property
+    def trajectory(self) -> Array | None:
+        """A code shared by episodes with one trajectory; None if no two starts share any."""
+        column = Column(self.table["trajectory_digest"])
+        if (unknown := column.equals("")).all():
+            return None
+        codes = combine(self.task_name.codes, column.codes)
+        # Where one trajectory has both outcomes, the scene's state leaves out what matters.
+        wins = np.bincount(codes, self.success)[codes]
+        mixed = ~unknown & (wins > 0) & (wins < np.bincount(codes)[codes])
+        unknown |= np.isin(self.task.codes, self.task.codes[mixed])
+        codes = np.where(unknown, len(codes) + self.chosen, codes)
+        witness = np.zeros(2 * len(codes), dtype=np.int64)
+        witness[codes] = self.start
+        return codes if (witness[codes] != self.start).any() else None
+
+    @cached_property
+    def wave(self) -> Array:
+        """The wave of early stopping that played the episode, from 1; 0 with fixed seeds."""
+        return self._whole_numbers("wave")
+
+    @cached_property
+    def waves(self) -> Array:
+        """The number of waves that the episode's study planned; 0 with fixed seeds."""
+        return self._whole_numbers("waves")
+
+    def _whole_numbers(self, name: str) -> Array:
+        column = Column(self.table[name])
+        return np.array([int(float(text or 0)) for text in column.names])[column.codes]
+
     def drift(self, rows: Array) -> str | None:
-        """What differs among these episodes of one base, though it should not."""
+        """Describe the simulator versions or scene files that differ within a base, if any do."""
         for what, (column, length) in self._versions.items():
             known = rows[~column.equals("")[rows]]
             witness = np.zeros(len(self.base), dtype=np.int64)

@@ -1,135 +1,143 @@
-"""Whether one policy's rows pass, fail, or allow no answer. The gate fails closed."""
+"""Whether a policy's rows pass, fail, or allow no answer. The gate fails closed."""
 
-from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-from jostle.analysis.episodes import ERROR, OK, Episodes, grouped
+from jostle.analysis import refusals
 from jostle.analysis.inference.estimate import Array
 from jostle.analysis.inference.multiplicity import Finding
-from jostle.analysis.phrases import left_out, listed, points, where
 from jostle.analysis.reading.standard import CLEAN
-from jostle.analysis.rows import Row
-from jostle.errors import counted
+from jostle.analysis.rows import Row, judged
+from jostle.analysis.samples import Sampler
 
 
-def regresses(finding: Finding, margin: float | None) -> bool:
-    """Whether it is a regression, and by more than the margin if there is one."""
+@dataclass(frozen=True)
+class Ruling:
+    """What the gate makes of one policy."""
+
+    rows: list[Row]
+    """The policy's rows, the pooled one first."""
+    regressions: list[Row]
+    """The rows that regress in both computations, and by more than the margin if there is one."""
+    refusals: list[str]
+    outside: list[tuple[Row, Finding]] = field(default_factory=list)
+    """The rows, and which finding of each, that keep the policy from passing the margin."""
+    passes_on_seeds: bool = False
+    """The margin is missed only for want of scenarios."""
+
+    @property
+    def passes(self) -> bool:
+        return not (self.refusals or self.regressions or self.outside)
+
+    def is_decided(self, margin: float | None) -> bool:
+        """Whether early stopping needs no more episodes of this policy."""
+        if self.refusals:
+            return False
+        if margin is None:
+            # An improvement in one place could still hide a regression in another.
+            return bool(self.regressions) or self.rows[0].verdict == "improvement"
+        return self.passes or any(
+            all(_interval(finding)[1] < -margin for finding in (row.valid, row.everything))
+            for row in self.regressions
+        )
+
+
+class Gate:
+    """Rules on each policy against the baseline. `rows_of` holds each policy's episodes."""
+
+    def __init__(
+        self, sampler: Sampler, baseline: str, rows_of: dict[str, Array], margin: float | None
+    ) -> None:
+        self.sampler, self.baseline, self.rows_of, self.margin = sampler, baseline, rows_of, margin
+        self.candidates = [policy for policy in rows_of if policy != baseline]
+        self._judged: dict[Sampler, list[Row]] = {}
+
+    def rule_on(self, policy: str) -> Ruling:
+        rows, margin = self._rows(policy), self.margin
+        worse = [
+            row
+            for row in rows
+            if _regresses(row.valid, margin) and _regresses(row.everything, margin)
+        ]
+        ruling = Ruling(rows, worse, self._refusals(policy, rows, bool(worse)))
+        if margin is None or worse or ruling.refusals:
+            return ruling
+        if gaps := refusals.without_a_pair(self.baseline, rows):
+            return replace(ruling, refusals=gaps)
+        if outside := self._outside(policy, margin):
+            on_seeds = not _outside_margin(self._rows(policy, unit="seed"), margin)
+            return replace(ruling, outside=outside, passes_on_seeds=on_seeds)
+        pooled = rows[0].sample
+        if any(pooled.lacking) and (
+            not pooled.paired or self._outside(policy, margin, assume_worst=True)
+        ):
+            return replace(ruling, refusals=[refusals.missing_episodes(self.baseline, pooled)])
+        return ruling
+
+    def _rows(self, policy: str, **changes: Any) -> list[Row]:
+        """A policy's rows, judged among all policies', with these options of the sampler."""
+        sampler = replace(self.sampler, **changes)
+        if sampler not in self._judged:
+            theirs = self.rows_of[self.baseline]
+            self._judged[sampler] = judged(
+                [
+                    sample
+                    for name in self.candidates
+                    for sample in sampler.against_baseline(name, theirs, self.rows_of[name])
+                ]
+            )
+        return [row for row in self._judged[sampler] if row.sample.place.policy == policy]
+
+    def _outside(self, policy: str, margin: float, **changes: Any) -> list[tuple[Row, Finding]]:
+        """What misses the margin. Under `auto`, that includes whatever would under `scenario`."""
+        units = ["scenario", "auto"] if self.sampler.unit == "auto" else [self.sampler.unit]
+        return [
+            each
+            for unit in units
+            for each in _outside_margin(self._rows(policy, unit=unit, **changes), margin)
+        ]
+
+    def _refusals(self, policy: str, rows: list[Row], regresses: bool) -> list[str]:
+        episodes, baseline, pooled = self.sampler.episodes, self.baseline, rows[0]
+        used = np.concatenate([self.rows_of[baseline], self.rows_of[policy]])
+        if not pooled.valid.estimate.units:
+            return [refusals.no_pair(episodes, baseline, pooled.sample, used)]
+        if self.sampler.sequential and not pooled.sample.paired:
+            return [
+                f"--sequential needs pairs, and {policy} and {baseline} have no ids to pair on. "
+                "Leave it out, and look only once."
+            ]
+        found = refusals.idle_conditions(episodes, used)
+        for row in [] if regresses else rows:
+            hidden = _regresses(row.everything, self.margin)
+            if hidden or _regresses(row.valid, self.margin):
+                found.append(refusals.disagreement(baseline, row, pooled.sample, hidden))
+                break
+        if pooled.valid.too_few and not regresses:
+            found.append(refusals.too_few(baseline, pooled.sample))
+        return found
+
+
+def _regresses(finding: Finding, margin: float | None) -> bool:
+    """Whether a finding is a regression, and by more than the margin if there is one."""
     difference = finding.estimate.difference or 0.0
     return finding.verdict == "regression" and difference < -(margin or 0.0)
 
 
-def regressions(rows: Sequence[Row], margin: float | None) -> list[Row]:
-    """The rows that regress both with and without the episodes that were left out."""
-    return [
-        row
-        for row in rows
-        if row.verdict == "regression"
-        and regresses(row.valid, margin)
-        and regresses(row.everything, margin)
-    ]
+def _interval(finding: Finding) -> tuple[float, float]:
+    return finding.estimate.interval or (-1.0, 1.0)
 
 
-def outside_margin(rows: Sequence[Row], margin: float) -> list[tuple[Row, Finding]]:
-    """What keeps a policy from passing a margin, in either computation."""
+def _outside_margin(rows: Sequence[Row], margin: float) -> list[tuple[Row, Finding]]:
+    """The rows that keep a policy from passing a margin, in either computation."""
     outside = []
     for row in rows:
-        bounded = row.pooled or row.sample.condition == CLEAN
+        bounded = row.pooled or row.sample.place.condition == CLEAN
         for finding in (row.valid, row.everything):
-            interval = finding.estimate.interval
-            above = interval is not None and interval[0] > -margin
-            if regresses(finding, margin) or (bounded and not above):
+            short = _interval(finding)[0] <= -margin or (row.pooled and finding.too_few)
+            if _regresses(finding, margin) or (bounded and short):
                 outside.append((row, finding))
     return outside
-
-
-def refusals(
-    episodes: Episodes,
-    baseline: str,
-    rows: Sequence[Row],
-    used: Array,
-    *,
-    margin: float | None,
-    sequential: bool,
-) -> list[str]:
-    """Why these rows, the pooled one first, allow no answer. `used` holds both policies' rows."""
-    pooled = rows[0]
-    policy = pooled.sample.policy
-    if not pooled.valid.estimate.units:
-        return [_no_pair(episodes, baseline, pooled, used)]
-    if sequential and not pooled.sample.paired:
-        return [
-            f"--sequential needs pairs, and {policy} and {baseline} have no ids to pair on. "
-            "Leave it out, and look only once."
-        ]
-    found = []
-    idle = [
-        episodes.condition.at(part[0])
-        for part in grouped(episodes.condition.codes[used], used)
-        if not (episodes.status[episodes.chosen[part]] == OK).any()
-    ]
-    if idle:
-        found.append(
-            f"No episode of {listed(idle)} is valid: each ended in an error, or never experienced "
-            "its perturbation. Fix the errors, trigger it earlier, or remove the condition."
-        )
-    if not regressions(rows, margin):
-        found += _disagreement(baseline, rows, margin)
-    if pooled.valid.too_few:
-        found.append(_too_few(baseline, pooled))
-    return found
-
-
-def _no_pair(episodes: Episodes, baseline: str, pooled: Row, used: Array) -> str:
-    policy = pooled.sample.policy
-    for name in (policy, baseline):
-        rows = episodes.once(used[episodes.policy.equals(name)[used]])
-        if len(rows) and np.all(episodes.status[rows] == ERROR):
-            reasons = Counter(episodes.table["reason"].take(rows).to_pylist())
-            reason = " ".join(reasons.most_common(1)[0][0].split())[:200]
-            return (
-                f"Every episode of {name} ended in an error{reason and f' ({reason})'}, so there "
-                "is no valid pair. Fix the cause, and run them again."
-            )
-    if pooled.everything.estimate.units:
-        return (
-            f"{policy} and {baseline} have no valid pair ({left_out(pooled.sample.excluded)}). "
-            "Fix the errors, or trigger the perturbations earlier."
-        )
-    return (
-        f"{policy} and {baseline} have no valid pair: they share no task, scenario, seed and "
-        "condition. Run both on the same ones, under the same names."
-    )
-
-
-def _disagreement(baseline: str, rows: Sequence[Row], margin: float | None) -> list[str]:
-    for row in rows:
-        hidden = regresses(row.everything, margin)
-        if hidden or regresses(row.valid, margin):
-            finding = row.everything if hidden else row.valid
-            counting = "with nothing left out and errors counted as failures"
-            ways = (counting, "on the valid pairs") if hidden else ("on the valid pairs", counting)
-            excluded = rows[0].sample.excluded
-            fix = (
-                "Run the episodes that ended in errors again."
-                if excluded["error"] > excluded["never_fired"] + excluded["no_effect"]
-                else "Trigger the perturbation earlier, so that every episode experiences it."
-            )
-            return [
-                f"{row.sample.policy} is a regression from {baseline}{where(row.sample)} {ways[0]} "
-                f"({points(finding.estimate.difference or 0.0)} points), but not {ways[1]} "
-                f"({left_out(excluded)}). {fix}"
-            ]
-    return []
-
-
-def _too_few(baseline: str, pooled: Row) -> str:
-    estimate = pooled.valid.estimate
-    fix = "Add scenarios or seeds."
-    if estimate.pairs > estimate.units and not pooled.sample.seeds_as_units:
-        fix = "Add scenarios, or pass --unit seed for a verdict on these scenarios only."
-    return (
-        f"{pooled.sample.policy} and {baseline} share only {counted(estimate.units, 'unit')}, "
-        f"too few for any outcome to be significant. {fix}"
-    )

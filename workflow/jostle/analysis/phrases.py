@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from jostle.analysis.rows import Sample
+from jostle.analysis.samples import Place
 
 _CAUSES = {
     "error": "lost to errors",
@@ -35,7 +35,16 @@ def left_out(excluded: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {_CAUSES[cause]}" for cause, count in excluded.items() if count)
 
 
-def where(sample: Sample) -> str:
-    if sample.task is not None:
-        return f" on the task '{sample.task}'"
-    return "" if sample.condition is None else f" in the condition '{sample.condition}'"
+def size_in_points(difference: float) -> str:
+    """'1 point', '2.5 points'."""
+    size = f"{100 * difference:.3g}"
+    return f"{size} point{'' if size == '1' else 's'}"
+
+
+def where(place: Place) -> str:
+    """A row's place, to append to a claim about its policy. It is empty for the pooled row."""
+    if place.sweep:
+        return f" over the sweep '{place.name}'"
+    if place.task is not None:
+        return f" on the task '{place.task}'"
+    return "" if place.condition is None else f" in the condition '{place.condition}'"

@@ -48,6 +48,8 @@ class _Suite:
         # As in a comparison, a unit is a base, or a seed where the task has only one base.
         bases = np.bincount(self.task.codes[np.unique(base, return_index=True)[1]])
         self.unit = np.where(bases[self.task.codes] == 1, -1 - self.start, base)
+        if "start_digest" in table.column_names:  # A drop pairs only episodes that began alike.
+            self.start = combine(self.start, Column(table["start_digest"].fill_null("")).codes)
 
     def rows(self) -> list[dict[str, Any]]:
         groups = grouped(self.policy.codes, np.arange(len(self.valid)))
@@ -120,4 +122,6 @@ class _Suite:
         """The shrunken mean of values from −1 to 1, and its standard error over the units."""
         unit = np.unique(self.unit[rows], return_inverse=True)[1]
         shares = np.bincount(unit, weights)
-        return centre_and_error(np.bincount(unit, weights * values) / shares, shares * len(shares))
+        means = np.bincount(unit, weights * values) / shares
+        centre, error = centre_and_error(means, shares * len(shares))
+        return float(centre), float(error)

@@ -6,8 +6,9 @@ With --margin it exits 0 only if the policy is shown to be no more than that muc
 
 import argparse
 
-from jostle.analysis.compare import UNITS, compare
+from jostle.analysis.compare import compare
 from jostle.analysis.results import study_settings
+from jostle.analysis.units import FEWEST_SCENARIOS, UNITS
 from jostle.cli.results_arguments import add_results_arguments, read_named_results
 from jostle.files import write_json
 from jostle.report.terminal import print_comparison
@@ -20,7 +21,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--margin", type=float, metavar="X", help="the drop to rule out; 0.05 is 5 points"
     )
     parser.add_argument(
-        "--unit", choices=UNITS, help="with seed, the verdict holds for these scenarios only"
+        "--unit",
+        choices=UNITS,
+        help="what counts as independent. With seed, the verdict holds for these scenarios only; "
+        f"auto, the default, tests on seeds in rows with fewer than {FEWEST_SCENARIOS} scenarios",
     )
     parser.add_argument(
         "--sequential",
@@ -32,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--allow-drift",
         action="store_true",
-        help="compare runs whose simulator versions or scene files differ",
+        help="compare runs whose simulator versions, scene files or starts differ",
     )
 
 

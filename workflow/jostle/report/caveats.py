@@ -9,7 +9,7 @@ from jostle.analysis.inference.estimate import rate_interval
 from jostle.errors import counted
 from jostle.report.audit import never_read
 from jostle.report.findings import joined, name
-from jostle.report.labels import Record, depends_on_exclusions, place_name, shortened
+from jostle.report.labels import Record, compared_rows, depends_on_exclusions, place_name, shortened
 from jostle.report.run_folder import RunFolder, grouped, with_status
 from jostle.report.table import Table
 
@@ -23,7 +23,7 @@ def caveats(run: RunFolder, exposure: Table, by_condition: Table) -> Iterator[Ma
     if empty := run.audit["conditions_without_a_valid_episode"]:
         conditions = dict.fromkeys(entry["condition"] for entry in empty)
         yield Markup("No episode of {} is valid.").format(joined(map(name, conditions)))
-    rows = run.compare["comparisons"] + run.compare["drops"]
+    rows = compared_rows(run.compare) + run.compare["drops"]
     if shaky := dict.fromkeys(place_name(row) for row in rows if depends_on_exclusions(row)):
         yield Markup("The finding for {} changes if the excluded episodes are counted.").format(
             joined(map(name, shaky))

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from jostle.analysis.phrases import left_out, p_value
 from jostle.report.labels import (
     Record,
+    compared_rows,
     place_name,
+    scope,
     telling_rows,
     why_undecided,
 )
@@ -34,6 +36,11 @@ class Forest:
     ticks: list[int]
     """The scale's ticks in percentage points, from its low end to its high end."""
 
+    @property
+    def has_two_intervals(self) -> bool:
+        """Whether some plotted row also has an interval on these scenarios."""
+        return any(row["these_scenarios_low"] is not None for row in self.plotted)
+
     def place(self, difference: float) -> float:
         """A difference's position on the scale, in percent of the plot's width."""
         low, high = self.ticks[0], self.ticks[-1]
@@ -41,7 +48,7 @@ class Forest:
 
 
 def comparisons(document: Record) -> Forest:
-    return _forest("comparisons", document["comparisons"], "Baseline", {}, document["margin"] or 0)
+    return _forest("comparisons", compared_rows(document), "Baseline", {}, document["margin"] or 0)
 
 
 def drops(document: Record) -> Forest:
@@ -56,7 +63,7 @@ def _forest(
 ) -> Forest:
     def finding(row: Record) -> str:
         word = _finding(row)
-        return words.get(word, word)
+        return words.get(word, word) + (scope(row) if row["verdict"] != "undecided" else "")
 
     def flat(row: Record) -> Record:
         keys = ("policy", "task", "condition", "pairs", "units", "baseline_rate", "rate")
@@ -66,6 +73,8 @@ def _forest(
             **{key: row[key] for key in ("p", "p_adjusted", "verdict")},
             "finding": finding(row),
             **row["excluded"],
+            "sweep": row.get("sweep"),
+            **ends(row["interval_on_these_scenarios"], "these_scenarios_"),
         }
 
     columns = [
@@ -76,6 +85,7 @@ def _forest(
         rate_column("Success", "rate"),
         column("Points", "difference", points, "number"),
         Column("95% interval", interval_text, "number"),
+        Column("On these scenarios", _narrow_interval_text, "number"),
         column("Adjusted p", "p_adjusted", p_value, "number"),
         column("Finding", "finding"),
         Column("Pairs left out", _lost),
@@ -87,7 +97,8 @@ def _forest(
         telling, hidden = telling_rows(own, max(MOST_ROWS // len(policies), 3))
         plotted += [flat(row) for row in telling]
         unplotted += hidden
-    reach = [100 * row[end] for row in plotted for end in ("low", "high") if row[end] is not None]
+    keys = ("low", "high", "these_scenarios_low", "these_scenarios_high")
+    reach = [100 * row[end] for row in plotted for end in keys if row[end] is not None]
     ticks = _ticks(min([-100 * margin, -1, *reach]), max([1, *reach]))
     return Forest(Table(name, columns, list(map(flat, rows))), plotted, unplotted, ticks)
 
@@ -102,6 +113,11 @@ def _finding(row: Record) -> str:
 
 def interval_text(row: Record) -> str:
     return NOTHING if row["low"] is None else span([row["low"], row["high"]])
+
+
+def _narrow_interval_text(row: Record) -> str:
+    low, high = row["these_scenarios_low"], row["these_scenarios_high"]
+    return "" if low is None else span([low, high])
 
 
 def _lost(row: Record) -> str:

@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter, PercentFormatter
 
+from jostle.analysis.sweeps import sweep_titles
 from jostle.errors import counted
-from jostle.report.labels import Record, breaking_point_text, curve_titles, shortened
+from jostle.report.labels import Record, breaking_point_text, shortened
 from jostle.report.style import COLORS, GREY, figure_style
 
 MOST_PANELS = 24
@@ -55,7 +56,7 @@ def _panels(document: Record) -> tuple[list[str], dict[tuple[str, str], list[Rec
     curves = [curve for curve in document["curves"] if curve["task"] is None]
     policies = list(dict.fromkeys(curve["policy"] for curve in curves))
     panels: dict[tuple[str, str], list[Record]] = {}
-    for title, curve in zip(curve_titles(curves), curves, strict=True):
+    for title, curve in zip(sweep_titles(curves), curves, strict=True):
         panels.setdefault((title, curve["axis"]), []).append(curve)
     return policies, panels
 

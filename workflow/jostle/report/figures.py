@@ -31,7 +31,9 @@ def save_forests(run: RunFolder) -> None:
             from jostle.report.forest_figure import draw_forest
             from jostle.report.style import save_figure
 
-            only: Record = run.compare | ({"comparisons": []} if name == "drops" else {})
+            only: Record = run.compare | (
+                {"comparisons": [], "sweeps": []} if name == "drops" else {}
+            )
             save_figure(draw_forest(only), run.path / "figures" / f"{name}.pdf")
 
 

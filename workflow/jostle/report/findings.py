@@ -7,7 +7,7 @@ from markupsafe import Markup, escape
 
 from jostle.analysis.phrases import listed
 from jostle.errors import counted
-from jostle.report.labels import Record, is_pooled, place_name, shortened
+from jostle.report.labels import Record, compared_rows, is_pooled, place_name, scope, shortened
 from jostle.report.run_folder import RunFolder
 from jostle.report.table import points, span
 
@@ -43,17 +43,20 @@ def headline(run: RunFolder) -> Markup:
 
 
 def _against(document: Record, verdict: str, word: str) -> Markup:
-    rows = [row for row in document["comparisons"] if row["verdict"] == verdict]
+    rows = [row for row in compared_rows(document) if row["verdict"] == verdict]
     overall = [row["policy"] for row in rows if is_pooled(row)]
     policies = overall or list(dict.fromkeys(row["policy"] for row in rows))
     where = "" if overall else " in places"
     if not overall and len(policies) == 1:
-        own = [row for row in document["comparisons"] if row["policy"] == policies[0]]
+        own = [row for row in compared_rows(document) if row["policy"] == policies[0]]
         where = f" {_how_many(rows)}"
         if verdict == "regression" and (better := _decided(own, "improvement")):
             where += f", and better {_how_many(better)}"
-            if all(row["condition"] for row in rows + better):
+            if all(_how_many(each).rstrip("s").endswith("condition") for each in (rows, better)):
                 where = where.rpartition(" ")[0]  # Don't say "conditions" twice.
+    decisive = [row for row in rows if is_pooled(row)] or rows
+    if all(map(scope, decisive)):
+        where += "," * bool(where) + scope(decisive[0])
     return Markup("{} {} {} than {}{}.").format(
         joined(map(name, policies)) if len(policies) <= 2 else f"{len(policies)} policies",
         "is" if len(policies) == 1 else "are",
@@ -67,6 +70,8 @@ def _how_many(rows: list[Record]) -> str:
     if any(map(is_pooled, rows)):
         return "overall"
     counts = {kind: sum(bool(row[kind]) for row in rows) for kind in ("condition", "task")}
+    if not any(counts.values()):  # A sweep is named only if none of its levels is.
+        counts = {"sweep": len(rows)}
     parts = [f"one {kind}" if n == 1 else counted(n, kind) for kind, n in counts.items() if n]
     return f"in {' and '.join(parts)}"
 
@@ -92,7 +97,7 @@ def _headline_of_one(run: RunFolder) -> Markup:
 
 def who_is_worse(run: RunFolder) -> Iterator[Markup]:
     by_policy = defaultdict(list)
-    for row in run.compare["comparisons"]:
+    for row in compared_rows(run.compare):
         by_policy[row["policy"]].append(row)
     wholes = [row for rows in by_policy.values() for row in rows if is_pooled(row)]
     for whole in sorted(wholes, key=lambda row: row["difference"] or 0):
@@ -113,10 +118,12 @@ def _overall(row: Record, baseline: str) -> Markup:
     if row["interval"] is None:
         return Markup("{} has no valid pair with {}.").format(who, name(baseline))
     rates = f"{row['rate']:.1%} against {row['baseline_rate']:.1%}"
-    rates += f" over {counted(row['pairs'], 'pair')}"
+    rates += f" over {counted(row['pairs'], 'pair')}{scope(row)}"
     if row["verdict"] == "undecided":
         sentence = Markup("Overall, {} against {} is undecided: {}, and {} points is possible.")
-        return sentence.format(who, name(baseline), rates, span(row["interval"]))
+        return sentence.format(
+            who, name(baseline), rates, span(row["interval_on_these_scenarios"] or row["interval"])
+        )
     word = "worse" if row["verdict"] == "regression" else "better"
     size = 100 * abs(row["difference"])
     return Markup("{} is {:.1f} points {} overall: {}.").format(who, size, word, rates)
@@ -162,6 +169,9 @@ def breaking_points(run: RunFolder) -> Iterator[Markup]:
         line = Markup("{}:").format(name(title))
         if levels:
             line += Markup(" success halves at {} {}.").format(axis, joined(levels, most=5))
+        for shift in run.compare["breaking_points"]:
+            if (shift["sweep"], shift["axis"]) == (title, axis) and shift["breaks"] != "undecided":
+                line += Markup(" {} breaks {}.").format(name(shift["policy"]), shift["breaks"])
         unbroken = defaultdict(list)
         for curve in (curve for curve in curves if not curve["breaking_point"]):
             # The reason's first sentence: it tells a policy that held from one that never worked.

@@ -5,7 +5,15 @@ from matplotlib.figure import Figure
 
 from jostle.analysis.phrases import points, span
 from jostle.errors import counted
-from jostle.report.labels import Record, is_pooled, row_labels, shortened, telling_rows
+from jostle.report.labels import (
+    Record,
+    compared_rows,
+    is_pooled,
+    row_labels,
+    scope,
+    shortened,
+    telling_rows,
+)
 from jostle.report.style import COLORS, GREY, figure_style
 
 MOST_ROWS = 30
@@ -20,7 +28,7 @@ _LOOKS = {
 def draw_forest(document: Record) -> Figure:
     """Draw the comparisons with the baseline or, if there are none, the drops from clean."""
     compared = bool(document["comparisons"])
-    rows, hidden = telling_rows(document["comparisons"] or document["drops"], MOST_ROWS)
+    rows, hidden = telling_rows(compared_rows(document) or document["drops"], MOST_ROWS)
     several = len({row["policy"] for row in rows}) > 1
     with figure_style():
         figure = Figure(figsize=(8, 1.2 + 0.25 * max(len(rows), 1)))
@@ -42,6 +50,8 @@ def draw_forest(document: Record) -> Figure:
         if compared and document["margin"] is not None:
             axes.axvline(-100 * document["margin"], color=COLORS[1], linestyle="--", linewidth=0.8)
             caption += "; dashed: the margin"
+        if any(map(scope, rows)):
+            caption += "\nthick: the interval on these scenarios, to which the verdict belongs"
         if hidden:
             caption += f"\n{counted(hidden, 'more row')} not drawn"
         subject = "Each policy" if several else shortened(rows[0]["policy"], 30)
@@ -60,6 +70,11 @@ def _draw_row(axes: Axes, place: int, row: Record) -> None:
     text = "no valid pair"
     if row["interval"] is not None:
         axes.plot([100 * end for end in row["interval"]], [place, place], color=color)
+        if narrow := row["interval_on_these_scenarios"]:
+            ends = [100 * end for end in narrow]
+            axes.plot(
+                ends, [place, place], color=color, linewidth=4, alpha=0.6, solid_capstyle="butt"
+            )
         axes.plot(100 * row["difference"], place, marker, color=color, markersize=6)
         text = f"{points(row['difference'])} ({span(row['interval'])})"
         if row["verdict"] != "undecided":

@@ -1,6 +1,5 @@
 """What tables and figures call the rows of compare.json and the curves of curves.json."""
 
-import json
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
@@ -14,11 +13,20 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 - most + 1 :]}"
 
 
+def compared_rows(document: Record) -> list[Record]:
+    """The rows of compare.json that are against the baseline, by policy, with its sweeps last."""
+    rows = document["comparisons"] + document["sweeps"]
+    order = {policy["policy"]: place for place, policy in enumerate(document["policies"])}
+    return sorted(rows, key=lambda row: order[row["policy"]])
+
+
 def is_pooled(row: Record) -> bool:
-    return not (row["task"] or row["condition"])
+    return not (row["task"] or row["condition"] or row.get("sweep"))
 
 
 def place_name(row: Record) -> str:
+    if row.get("sweep"):
+        return f"{row['sweep']}, all levels"
     return str(row["task"] or row["condition"] or "overall")
 
 
@@ -80,21 +88,19 @@ def why_undecided(row: Record) -> str:
     return "too few units" if row["too_few"] else "undecided"
 
 
-def curve_titles(curves: Sequence[Record]) -> list[str]:
-    """A title for each curve: its sets, and any fixed arguments that tell it from namesakes."""
-    names = [", ".join(curve["sets"]) or curve["perturbation"] or curve["axis"] for curve in curves]
-    titles = []
-    for name, curve in zip(names, curves, strict=True):
-        namesakes = [other for label, other in zip(names, curves, strict=True) if label == name]
-        details = [
-            f"{key}={json.dumps(value, ensure_ascii=False)}"
-            for key, value in curve["fixed"].items()
-            if any(other["fixed"].get(key) != value for other in namesakes)
-        ]
-        if any(other["perturbation"] != curve["perturbation"] for other in namesakes):
-            details.insert(0, curve["perturbation"])
-        titles.append(f"{name} ({', '.join(details)})" if details else name)
-    return titles
+def scope(row: Record) -> str:
+    """What to append to a verdict whose test is narrower than its interval."""
+    return " on these scenarios" if row["interval_on_these_scenarios"] else ""
+
+
+def shift_finding(shift: Record) -> str:
+    return "undecided" if shift["breaks"] == "undecided" else f"breaks {shift['breaks']}"
+
+
+def shift_text(shift: Record) -> str:
+    """An entry of compare.json's `breaking_points`: the difference, with its interval."""
+    low, high = shift["interval"]
+    return f"{shift['difference']:+.3g} ({low:+.3g} to {high:+.3g})"
 
 
 def breaking_point_text(curve: Record) -> str:

@@ -36,6 +36,7 @@ def write_report(folder: Path) -> None:
             *(forest.table for forest in forests),
             *(result_tables.success(run, by) for by in ("condition", "task")),
             result_tables.breaking_points(run),
+            result_tables.breaking_point_differences(run),
             result_tables.curve_points(run),
             result_tables.robustness(run),
             result_tables.factors(run),

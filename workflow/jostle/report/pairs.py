@@ -11,9 +11,9 @@ from jostle.report.run_folder import distinct, grouped, with_status
 MOST_PAIRS = 4
 COLUMNS = [
     *("episode", "scenario", "base", "scene", "task", "set", "condition", "policy", "seed"),
-    *("status", "success", "steps"),
+    *("status", "success", "steps", "start_digest"),
 ]
-_START = ["policy", "base", "seed"]
+_START = ["policy", "base", "seed", "start_digest"]
 
 
 def worst_pairs(episodes: pa.Table) -> list[Record]:
@@ -37,6 +37,8 @@ def worst_pairs(episodes: pa.Table) -> list[Record]:
 
 
 def _pairs(valid: pa.Table) -> pa.Table:
+    digests = valid["start_digest"].fill_null("")  # A join drops nulls.
+    valid = valid.set_column(COLUMNS.index("start_digest"), "start_digest", digests)
     is_clean = pc.equal(valid["scenario"], valid["base"])
     clean = distinct(valid.filter(is_clean), *_START).select(
         [*_START, "episode", "success", "steps"]

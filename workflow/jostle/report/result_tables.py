@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import pyarrow.compute as pc
 
 from jostle.analysis.phrases import p_value
-from jostle.report.labels import Record, breaking_point_text
+from jostle.report.labels import Record, breaking_point_text, shift_finding, shift_text
 from jostle.report.run_folder import RunFolder, grouped, with_status
 from jostle.report.table import NOTHING, Column, Table, column, count_column, ends, rate_column
 
@@ -46,6 +46,27 @@ def breaking_points(run: RunFolder) -> Table:
         Column("Remarks", lambda row: row["remarks"] or "", "prose"),
     ]
     return Table("breaking_points", columns, rows)
+
+
+def breaking_point_differences(run: RunFolder) -> Table:
+    """Each policy's breaking points against the baseline's, where both have one."""
+    keys = ("sweep", "policy", "axis", "baseline_level", "level", "difference")
+    rows = [
+        {key: shift[key] for key in keys}
+        | ends(shift["interval"])
+        | {"text": shift_text(shift), "finding": shift_finding(shift)}
+        for shift in run.compare["breaking_points"]
+        if shift["interval"]
+    ]
+    columns = [
+        column("Sweep", "sweep"),
+        column("Policy", "policy"),
+        column("Baseline’s", "baseline_level", "{:.3g}".format, "number minor"),
+        column("Its own", "level", "{:.3g}".format, "number minor"),
+        column("Difference (95% interval)", "text"),
+        column("Finding", "finding"),
+    ]
+    return Table("breaking_point_differences", columns, rows)
 
 
 def curve_points(run: RunFolder) -> Table:

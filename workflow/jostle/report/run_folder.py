@@ -8,12 +8,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from jostle.analysis.episodes import task_labels
+from jostle.analysis.sweeps import sweep_titles
 from jostle.files import read_json
-from jostle.report.labels import Record, curve_titles
+from jostle.report.labels import Record
 
 _COLUMNS = [
     *("episode", "scenario", "base", "scene", "task", "set", "condition", "policy", "seed"),
-    *("status", "reason", "success", "steps", "params", "variations", "searched"),
+    *("status", "reason", "success", "steps", "params", "variations", "searched", "start_digest"),
 ]
 
 
@@ -30,6 +32,7 @@ class RunFolder:
     def episodes(self) -> pa.Table:
         """The episodes, once per policy and condition, though several sets may list a clean one."""
         table = pq.read_table(self.path / "episodes.parquet", columns=_COLUMNS)
+        table = table.set_column(_COLUMNS.index("task"), "task", task_labels(table))
         return distinct(table, "episode", "policy", "condition")
 
     @cached_property
@@ -45,7 +48,7 @@ class RunFolder:
     def titled_curves(self) -> list[tuple[str, Record]]:
         """Each curve with its title. The curves that pool their tasks come first."""
         whole = [curve for curve in self.curves["curves"] if curve["task"] is None]
-        titles = dict(zip(map(_sweep, whole), curve_titles(whole), strict=True))
+        titles = dict(zip(map(_sweep, whole), sweep_titles(whole), strict=True))
         curves = sorted(self.curves["curves"], key=lambda curve: curve["task"] is not None)
         return [(titles.get(_sweep(curve), ", ".join(curve["sets"])), curve) for curve in curves]
 

@@ -6,12 +6,16 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 
 from jostle.analysis.phrases import left_out, p_value, points, span
+from jostle.analysis.sweeps import sweep_titles
 from jostle.errors import counted
 from jostle.report.labels import (
     Record,
     breaking_point_text,
-    curve_titles,
+    compared_rows,
     row_labels,
+    scope,
+    shift_finding,
+    shift_text,
     shortened,
     telling_rows,
     why_undecided,
@@ -25,7 +29,8 @@ _LABEL_WIDTH = 32
 def print_comparison(document: Record) -> None:
     """Print compare.json's tables, notes and summary. Refusals go to standard error."""
     _print_rows(document["drops"], "Drops from clean", "clean", "drop")
-    _print_rows(document["comparisons"], f"Against {document['baseline']}", "baseline", "")
+    _print_rows(compared_rows(document), f"Against {document['baseline']}", "baseline", "")
+    _print_shifts(document["breaking_points"])
     for policy in document["policies"]:
         if lost := left_out(policy["excluded"]):
             _say(f"Episodes of {policy['policy']} left out: {lost}.")
@@ -46,19 +51,22 @@ def _print_rows(rows: Sequence[Record], title: str, reference: str, worse: str) 
     if not shown:
         return
     size = "pairs" if all(row["paired"] for row in shown) else "n"
-    lines = [[title, size, reference, "policy", "points", "95% interval", "adj. p", ""]]
+    intervals = {"interval": "95% interval"}
+    if any(row["interval_on_these_scenarios"] for row in shown):
+        intervals["interval_on_these_scenarios"] = "on these scenarios"
+    lines = [[title, size, reference, "policy", "points", *intervals.values(), "adj. p", ""]]
     for index, (row, label) in enumerate(zip(shown, row_labels(shown, _LABEL_WIDTH), strict=True)):
         if not index or row["policy"] != shown[index - 1]["policy"]:
             lines.append([shortened(row["policy"], _LABEL_WIDTH)])
         cells = [f"  {label}"]
         cells.append(f"{row['pairs' if row['paired'] else 'units']:,}")
         if row["interval"] is None:
-            lines.append([*cells, "", "", "", "", "", "no valid pair"])
+            lines.append([*cells, *[""] * (len(intervals) + 4), "no valid pair"])
             continue
         cells += [f"{row['baseline_rate']:.1%}", f"{row['rate']:.1%}", points(row["difference"])]
-        cells += [span(row["interval"]), p_value(row["p_adjusted"]), _verdict(row, worse)]
-        lines.append(cells)
-    print_table(lines, right=range(1, 7))
+        cells += [span(row[key]) if row[key] else "" for key in intervals]
+        lines.append([*cells, p_value(row["p_adjusted"]), _verdict(row, worse)])
+    print_table(lines, right=range(1, len(intervals) + 6))
     if hidden:
         _say(f"  and {counted(hidden, 'more row')}; --json has them all")
     _say()
@@ -67,8 +75,29 @@ def _print_rows(rows: Sequence[Record], title: str, reference: str, worse: str) 
 def _verdict(row: Record, worse: str) -> str:
     verdict = str(row["verdict"])
     if verdict != "undecided":
-        return (verdict == "regression" and worse) or verdict
+        return ((verdict == "regression" and worse) or verdict) + scope(row)
     return why_undecided(row)
+
+
+def _print_shifts(shifts: Sequence[Record]) -> None:
+    """Print how each policy's breaking points differ from the baseline's, where both have one."""
+    located = [shift for shift in shifts if shift["interval"]]
+    if not located:
+        return
+    lines = [["Breaking points", "", "baseline", "policy", "difference (95% interval)", ""]]
+    lines += [
+        [
+            *(shortened(shift[key], _LABEL_WIDTH) for key in ("sweep", "policy")),
+            *(f"{shift[key]:.3g}" for key in ("baseline_level", "level")),
+            shift_text(shift),
+            shift_finding(shift),
+        ]
+        for shift in located[:MOST_ROWS]
+    ]
+    print_table(lines, right=range(2, 5))
+    if hidden := len(located[MOST_ROWS:]):
+        _say(f"and {counted(hidden, 'more row')}; --json has them all")
+    _say()
 
 
 def print_curves(document: Record) -> None:
@@ -78,7 +107,7 @@ def print_curves(document: Record) -> None:
         return
     lines = [["Curves", "policy", "clean", "levels", "success", "breaking point (95% interval)"]]
     remarks = []
-    for title, curve in zip(curve_titles(curves), curves, strict=True):
+    for title, curve in zip(sweep_titles(curves), curves, strict=True):
         swept = [point for point in curve["points"] if point["level"] is not None]
         clean = [point for point in curve["points"] if point["level"] is None]
         ends = [swept[0], swept[-1]][:: -1 if curve["harm"] == "falls" else 1]

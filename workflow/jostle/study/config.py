@@ -126,8 +126,8 @@ class PolicyConfig(Model):
 class CompareOptions(Model):
     margin: Annotated[Positive, Field(lt=1)] | None = None
     """Pass only if the drop is shown to be smaller than this."""
-    unit: Literal["scenario", "seed"] = "scenario"
-    """What counts as independent."""
+    unit: Literal["auto", "scenario", "seed"] = "auto"
+    """What counts as independent. `auto` tests on seeds where a row has under 10 scenarios."""
     sequential: bool = False
     """Stay valid when you add seeds and look again."""
 

@@ -1,1 +1,1 @@
-"""Counts in, intervals and p-values out. Nothing here knows a table."""
+"""Tests and intervals, computed from counts. Nothing here reads a table."""

@@ -1,4 +1,4 @@
-"""What every test of a difference returns, and the interval for a single rate."""
+"""The result of a test of a difference, and the interval for a single rate."""
 
 import math
 from dataclasses import dataclass
@@ -23,6 +23,8 @@ class Estimate:
     rate: float | None = None
     difference: float | None = None
     interval: tuple[float, float] | None = None
+    interval_on_these_scenarios: tuple[float, float] | None = None
+    """The interval over seeds, where the test is over seeds and `interval` over scenarios."""
     p: float | None = None
     best_p: float = 1.0
     """The least p that any outcome could give with this many units."""
@@ -33,9 +35,17 @@ class Estimate:
     episodes: int = 0
     """The episodes of each policy; where they differ, the smaller number."""
 
+    @property
+    def tested_interval(self) -> tuple[float, float] | None:
+        """The interval over the same units as `p`."""
+        return self.interval_on_these_scenarios or self.interval
+
 
 def rate_interval(successes: float, episodes: float) -> tuple[float, float]:
-    """Wilson's 95% interval for a success rate. With no episode it is (0, 1)."""
+    """Wilson's 95% interval for a success rate. With no episode it is (0, 1).
+
+    SciPy's takes only whole counts, and a suite's table has effective ones.
+    """
     if episodes == 0:
         return 0.0, 1.0
     centre = (successes + Z**2 / 2) / (episodes + Z**2)
@@ -46,7 +56,9 @@ def rate_interval(successes: float, episodes: float) -> tuple[float, float]:
     )
 
 
-def normal_interval(difference: float, centre: float, error: float) -> tuple[float, float]:
+def normal_interval(
+    difference: float, centre: float, error: float, z: float = Z
+) -> tuple[float, float]:
     """The 95% interval around a shrunken centre, widened to hold the observed difference."""
-    low, high = max(centre - Z * error, -1.0), min(centre + Z * error, 1.0)
+    low, high = max(centre - z * error, -1.0), min(centre + z * error, 1.0)
     return min(low, difference), max(high, difference)

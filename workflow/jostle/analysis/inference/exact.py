@@ -1,4 +1,9 @@
-"""Exact null distributions, by convolution."""
+"""Exact null distributions, by convolution.
+
+SciPy has neither test: its permutation test samples, and its Fisher's test has no strata. Their
+binomial and hypergeometric terms are computed here too, since importing scipy.stats takes longer
+than a whole comparison.
+"""
 
 import math
 from functools import lru_cache
@@ -11,20 +16,33 @@ from jostle.analysis.inference.estimate import SMALLEST_P, Array
 _NEGLIGIBLE = SMALLEST_P * 1e-20
 
 
-def sign_flip_p(sums: Array) -> float:
-    """The two-sided p of the units' summed differences, if each were as likely with either sign."""
+def sign_flip_p(sums: Array, *, mid: bool = False) -> float:
+    """The two-sided p of the units' summed differences, if each were as likely with either sign.
+
+    With `mid`, the observed total counts half, which gives Lancaster's mid-p.
+    """
     counts = np.bincount(np.abs(sums))
     magnitudes = np.flatnonzero(counts[1:]) + 1
     minority = min(int(sums[sums > 0].sum()), -int(sums[sums < 0].sum()))
     start, chances = 0, np.ones(1)
     for magnitude in magnitudes.tolist():
         first, positives = _fair_binomial(int(counts[magnitude]))
-        spread = np.zeros(len(chances) + magnitude * (len(positives) - 1))
-        for residue in range(min(magnitude, len(chances))):
-            spread[residue::magnitude] = np.convolve(chances[residue::magnitude], positives)
-        start, chances = _trimmed(start + first * magnitude, spread)
-    tail = float(chances[: max(minority - start + 1, 0)].sum())
-    return min(max(2 * tail, SMALLEST_P), 1.0)
+        start, chances = _trimmed(start + first * magnitude, _add(chances, positives, magnitude))
+    tail = chances[: max(minority - start + 1, 0)]
+    p = 2 * float(tail.sum()) - (float(tail[-1]) if mid and len(tail) else 0.0)
+    return min(max(p, SMALLEST_P), 1.0)
+
+
+def _add(chances: Array, others: Array, step: int) -> Array:
+    """The distribution of one count plus `step` times another, by the shorter of two loops."""
+    total = np.zeros(len(chances) + step * (len(others) - 1))
+    if len(others) < step:
+        for count, chance in enumerate(others):
+            total[count * step : count * step + len(chances)] += chance * chances
+    else:
+        for residue in range(min(step, len(chances))):
+            total[residue::step] = np.convolve(chances[residue::step], others)
+    return total
 
 
 def stratified_p(

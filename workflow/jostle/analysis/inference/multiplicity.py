@@ -1,4 +1,4 @@
-"""Sharing a run's 5% chance of a false verdict among its rows."""
+"""Sharing a run's 5% chance of a false verdict among its rows, by a step-down method."""
 
 import bisect
 import math
@@ -8,8 +8,12 @@ from statistics import NormalDist
 
 from jostle.analysis.inference.estimate import ALPHA, Estimate
 
-_POWER = 0.8
+WEIGHTS = {"pooled": 3, "sweep": 1, "part": 1}
+"""The kinds of row, and the ratio in which they share the error rate. A part is a task or a
+condition."""
+POWER = 0.8
 _STAKES = 14  # the sequential test splits its stake this many ways
+_TIE = 1 + 1e-9
 
 
 @dataclass(frozen=True)
@@ -29,57 +33,104 @@ class Finding:
             return "undecided"
         return "regression" if self.estimate.difference < 0 else "improvement"
 
-    def more_episodes(self, difference: float, *, sequential: bool) -> int:
-        """About how many more episodes of each policy would show such a difference 4 times in 5."""
+    def more_episodes(self, difference: float, *, sequential: bool, margin: bool = False) -> int:
+        """About how many more episodes of each policy would show such a difference 4 times in 5.
+
+        With `margin`, it is the interval that must show it, and not the test.
+        """
         estimate, size = self.estimate, min(abs(difference), 1.0)
         per_unit = max(estimate.pairs / estimate.units, 1.0)
-        z = NormalDist().inv_cdf(1 - self.alpha / 2) + NormalDist().inv_cdf(_POWER)
-        # The pseudo-units add 2 / units² to the variance, which makes this a quadratic in units.
+        alpha = ALPHA if margin else self.alpha
+        z = NormalDist().inv_cdf(1 - alpha / 2) + NormalDist().inv_cdf(POWER)
         variance, allowed = max(estimate.variance, size * (1 - size)) / per_unit, (size / z) ** 2
-        units = (variance + math.sqrt(variance**2 + 8 * allowed)) / (2 * allowed)
+        if margin:
+            # The pseudo-units add 2 / units² to the variance, which makes this a quadratic.
+            units = (variance + math.sqrt(variance**2 + 8 * allowed)) / (2 * allowed)
+        else:
+            # The last terms are Student's correction, and the one for continuity.
+            units = variance / allowed + z**2 / 2 + 1 / (size * per_unit)
         # However clear the difference, flipping signs needs enough units that disagree at all.
-        units = max(units, (2 - math.log2(self.alpha)) / min(size * per_unit, 1))
+        units = max(units, (2 - math.log2(alpha)) / min(size * per_unit, 1))
         if sequential:
             # Bets are at most a unit's whole range, so small differences pay slowly.
-            units += max(units, math.log(_STAKES / self.alpha) / math.log1p(size))
+            units += max(units, math.log(_STAKES / alpha) / math.log1p(size))
         more = math.ceil(max(units * per_unit - estimate.episodes, per_unit))
         step = int(10 ** max(len(str(more)) - 2, 0))
         return math.ceil(more / step) * step
 
 
-def judge(
-    pooled: Sequence[Estimate], parts: Sequence[Estimate]
-) -> tuple[list[Finding], list[Finding]]:
-    """Give half of the 5% to the pooled rows and half to the others, or all to the only kind."""
-    if not pooled:
-        return [], _bonferroni(parts, 1.0)
-    if any(_competes(part) for part in parts):
-        return _bonferroni(pooled, 0.5), _bonferroni(parts, 0.5)
-    hopeless = [
-        Finding(part, None if part.p is None else 1.0, True, ALPHA / 2 / len(parts))
-        for part in parts
+def judge(estimates: Sequence[Estimate], kinds: Sequence[str]) -> list[Finding]:
+    """Holm's step-down method, with the weights of the rows' `kinds`, in Tarone's form.
+
+    The row with the least adjusted p leaves the family, and its share of the error rate goes to
+    those that remain. A row, or a whole kind, that can't reach some p doesn't compete for it.
+    """
+    family = _Family(estimates, kinds)
+    total = sum(WEIGHTS[kind] for kind in family.waiting)
+    alphas = {
+        kind: ALPHA * WEIGHTS[kind] / total / len(rows) for kind, rows in family.waiting.items()
+    }
+    # Other rows may inherit the pooled rows' share, but a run isn't to depend on the reverse.
+    best = [
+        (family.adjusted if kind == "pooled" else family.within_kind)(kind, estimate.best_p)
+        for estimate, kind in zip(estimates, kinds, strict=True)
     ]
-    return _bonferroni(pooled, 1.0), hopeless
-
-
-def _competes(part: Estimate) -> bool:
-    return part.best_p <= ALPHA / 2 or part.reachable_p == 0
-
-
-def _bonferroni(estimates: Sequence[Estimate], share: float) -> list[Finding]:
-    """Tarone's form: a row that can't reach some p takes no chance of it from the others."""
-    reachable = sorted(estimate.reachable_p for estimate in estimates if estimate.p is not None)
-
-    def adjusted(p: float) -> float:
-        rivals = bisect.bisect_right(reachable, p * (1 + 1e-9))
-        return min(p * max(rivals, 1) / share, 1.0)
-
+    adjusted = family.step_down()
     return [
         Finding(
             estimate,
-            None if estimate.p is None else adjusted(estimate.p),
-            too_few=adjusted(estimate.best_p) > ALPHA,
-            alpha=ALPHA * share / max(len(reachable), 1),
+            None if estimate.p is None else adjusted.get(place, 1.0),
+            too_few=min(best[place], adjusted.get(place, 1.0)) > ALPHA,
+            alpha=alphas.get(kind, ALPHA),
         )
-        for estimate in estimates
+        for place, (estimate, kind) in enumerate(zip(estimates, kinds, strict=True))
     ]
+
+
+class _Family:
+    """The rows that have not yet been rejected, by kind."""
+
+    def __init__(self, estimates: Sequence[Estimate], kinds: Sequence[str]) -> None:
+        self.waiting: dict[str, list[tuple[float, float, int]]] = {}
+        """Each row's p, reachable p and place, with the least p last."""
+        for place, (estimate, kind) in enumerate(zip(estimates, kinds, strict=True)):
+            if estimate.p is not None:
+                self.waiting.setdefault(kind, []).append((estimate.p, estimate.reachable_p, place))
+        for rows in self.waiting.values():
+            rows.sort(reverse=True)
+        self.reachable = {
+            kind: sorted(reachable for _, reachable, _ in rows)
+            for kind, rows in self.waiting.items()
+        }
+
+    def within_kind(self, kind: str, p: float) -> float:
+        """A p times the number of rows of its kind that could reach it."""
+        return p * max(bisect.bisect_right(self.reachable.get(kind, []), p * _TIE), 1)
+
+    def adjusted(self, kind: str, p: float) -> float:
+        """A p adjusted for the rows of its kind, and then for other kinds that could compete."""
+        per_weight = self.within_kind(kind, p) / WEIGHTS[kind]
+        rivals = (
+            WEIGHTS[other]
+            for other, reachable in self.reachable.items()
+            if other != kind
+            and reachable
+            and self.within_kind(other, reachable[0]) <= per_weight * WEIGHTS[other] * _TIE
+        )
+        return per_weight * (WEIGHTS[kind] + sum(rivals))
+
+    def step_down(self) -> dict[int, float]:
+        """Reject the rows in turn. Returns the adjusted p values below 1, by place."""
+        found, so_far = {}, 0.0
+        while any(self.waiting.values()):
+            least, kind = min(
+                (self.adjusted(kind, rows[-1][0]), kind)
+                for kind, rows in self.waiting.items()
+                if rows
+            )
+            if (so_far := max(so_far, least)) >= 1:
+                break
+            _, reachable, place = self.waiting[kind].pop()
+            del self.reachable[kind][bisect.bisect_left(self.reachable[kind], reachable)]
+            found[place] = so_far
+        return found

@@ -1,11 +1,10 @@
 """The difference between two policies that played the same scenarios and seeds."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from jostle.analysis.inference.estimate import SMALLEST_P, Array, Estimate, normal_interval
+from jostle.analysis.inference.boundaries import Look
+from jostle.analysis.inference.estimate import Array, Estimate, Z, normal_interval
 from jostle.analysis.inference.exact import least_sign_flip_p, sign_flip_p
 from jostle.analysis.inference.sequential import sequential_interval, sequential_p
 
@@ -16,11 +15,13 @@ def paired_difference(
     units: ArrayLike | None = None,
     *,
     sequential: bool = False,
+    look: Look | None = None,
 ) -> Estimate:
     """Compare two aligned sequences of outcomes, a pair at each place.
 
     `units` labels the pairs that belong together, such as the seeds of one base. Without it, each
-    pair is a unit.
+    pair is a unit. `sequential` allows for any number of looks at the data, and `look` for the
+    planned ones of early stopping.
     """
     theirs, ours = np.asarray(baseline, dtype=bool), np.asarray(other, dtype=bool)
     if not len(theirs):
@@ -32,31 +33,35 @@ def paired_difference(
         np.bincount(unit[theirs], minlength=len(sizes)),
         np.bincount(unit[ours], minlength=len(sizes)),
         sequential=sequential,
+        look=look,
     )
 
 
 def difference_of_units(
-    sizes: Array, baseline_successes: Array, successes: Array, *, sequential: bool = False
+    sizes: Array,
+    baseline_successes: Array,
+    successes: Array,
+    *,
+    sequential: bool = False,
+    look: Look | None = None,
 ) -> Estimate:
-    """The same from each unit's pairs and successes."""
+    """Compare two policies from each unit's number of pairs, and each policy's successes in it."""
     units, pairs = len(sizes), int(sizes.sum())
     sums = successes - baseline_successes
     means, weights = sums / sizes, sizes * (units / pairs)
     difference = int(sums.sum()) / pairs
     centre, error = centre_and_error(means, weights)
-    low, high = normal_interval(difference, centre, error)
-    p = sign_flip_p(sums)
-    if pairs > units:
-        # Flipping signs assumes symmetry, which rare total failures of one policy break.
-        p = max(p, math.erfc(abs(centre) / error / math.sqrt(2)), SMALLEST_P)
+    low, high = normal_interval(difference, float(centre), float(error), look.z if look else Z)
+    p = sign_flip_p(sums, mid=look is not None)
     best_p, reachable_p = least_sign_flip_p(units), least_sign_flip_p(int(np.count_nonzero(sums)))
+    if look:
+        p, best_p = look.repeated_p(p), look.repeated_p(best_p / 2)
     if sequential:
         values, counts = np.unique(means, return_counts=True)
         p = max(p, sequential_p(values * np.sign(difference), counts))
         lowest, highest = sequential_interval(values, counts)
         low, high = min(low, lowest), max(high, highest)
-        # What can be reached changes from look to look, so no row may count as out of reach.
-        best_p, reachable_p = sequential_p(np.ones(1), np.array([units])), 0.0
+        best_p = sequential_p(np.ones(1), np.array([units]))
     return Estimate(
         pairs=pairs,
         units=units,
@@ -66,29 +71,38 @@ def difference_of_units(
         interval=(low, high),
         p=p,
         best_p=best_p,
-        reachable_p=reachable_p,
+        # What can be reached changes from look to look, so no row may then count as out of reach.
+        reachable_p=0.0 if look or sequential else reachable_p,
         variance=float(((sums - sizes * difference) ** 2).sum()) / pairs,
         episodes=pairs,
     )
 
 
-def centre_and_error(means: Array, weights: Array) -> tuple[float, float]:
+def centre_and_error(
+    means: Array, weights: Array | float = 1.0, counts: Array | int = 1
+) -> tuple[Array, Array]:
     """The weighted mean and its standard error, with a pseudo-unit at +1 and another at −1.
 
     The two stand for total failures that the sample may have missed. Differences between 0 and
     ±1 spread the sample by themselves, so the more of those, the less the pseudo-units weigh.
+    Each mean stands for `counts` units, whose weights average 1. Leading axes are other samples.
     """
-    units = len(means)
-    spread = float((np.minimum(weights, 1) * means**2 * (1 - means**2)).sum())
-    pseudo = max(1 - 2 / 3 * spread, 1 / 3)
-    means = np.concatenate([means, [1.0, -1.0]])
-    shares = np.concatenate([weights, [pseudo, pseudo]]) / (units + 2 * pseudo)
-    centre = float((shares * means).sum())
-    squares = shares * (means - centre) ** 2
-    concentration = float((shares**2).sum())
+    means, weights, counts = np.broadcast_arrays(means, weights, counts)
+    units = counts.sum(axis=-1)
+    spread = (counts * np.minimum(weights, 1) * means**2 * (1 - means**2)).sum(axis=-1)
+    pseudo = np.maximum(1 - 2 / 3 * spread, 1 / 3)
+    total = units + 2 * pseudo
+    centre = (counts * weights * means).sum(axis=-1) / total
+
+    def moment(power: int, squares: Array | int, pseudo_squares: Array | int) -> Array:
+        real = (counts * weights**power * squares).sum(axis=-1)
+        return np.asarray((real + pseudo**power * pseudo_squares) / total**power)
+
+    squares = (means - centre[..., None]) ** 2, 2 + 2 * centre**2
+    concentration = moment(2, 1, 2)
     # Kish's variance holds when a few units dominate, and the sandwich when large units vary more.
     # With units of one size, both are the usual variance of a mean.
-    variance = max(float(squares.sum()) * concentration, float((shares * squares).sum()))
+    variance = np.maximum(moment(1, *squares) * concentration, moment(2, *squares))
     # Student's widening takes over as the pseudo-units fade.
-    student = 1 + (1 - pseudo) * 1.25 / max(units - 2, 1)
-    return centre, student * math.sqrt(variance / (1 - concentration))
+    student = 1 + (1 - pseudo) * 1.25 / np.maximum(units - 2, 1)
+    return centre, student * np.sqrt(variance / (1 - concentration))

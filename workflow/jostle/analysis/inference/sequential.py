@@ -20,6 +20,7 @@ def sequential_interval(means: Array, counts: Array) -> tuple[float, float]:
 
 
 def _lower_end(means: Array, counts: Array) -> float:
+    """The largest mean that the bets reject as too low, by bisection."""
     rejected, kept = -1.0, float(means.max())
     while kept - rejected > 1e-5:
         # Trying zero first makes the interval exclude it exactly when the test does.
