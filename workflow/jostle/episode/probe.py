@@ -32,7 +32,7 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
     if scene.params is not None:
         trials = {}
     first = start(params)
-    offers = _offers(scene)
+    offered = offers(scene)
     scene.step(scene.idle_action())
     repeatable = start(params) == first
     began = time.monotonic()  # The second step, since the first may have compiled something.
@@ -41,8 +41,8 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
     return Capabilities(
         action_size=int(scene.action_size),
         max_steps=int(scene.max_steps),
-        parts=sorted({name for part in scene.parts for name in _kinds(part)}),
-        offers=offers,
+        parts=part_names(scene),
+        offers=offered,
         params=None if scene.params is None else list(scene.params),
         repeatable=repeatable,
         seeded=any(start(params, number) != first for number in (1, 2)),
@@ -52,13 +52,16 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
     )
 
 
-def _kinds(part: Part) -> list[str]:
-    return [kind.__name__ for kind in type(part).__mro__ if issubclass(kind, Part)]
+def part_names(scene: Scene) -> list[str]:
+    """The class names of the scene's parts, and of their bases."""
+    kinds = {kind for part in scene.parts for kind in type(part).__mro__ if issubclass(kind, Part)}
+    return sorted({kind.__name__ for kind in kinds})
 
 
-def _offers(scene: Scene) -> Offers:
+def offers(scene: Scene) -> Offers:
+    """The events, fields and targets that the scene offers as it stands."""
     pictures = {PICTURE_PREFIX + camera: scene.render(camera) for camera in scene.settings.cameras}
-    offers: Offers = {
+    offered: Offers = {
         "event": {event: {} for event in scene.events},
         "field": {
             name: {
@@ -72,5 +75,5 @@ def _offers(scene: Scene) -> Offers:
     for part in scene.parts:
         for kind, names in part.offers().items():
             for name, traits in names.items():
-                offers.setdefault(kind, {}).setdefault(name, {}).update(traits)
-    return offers
+                offered.setdefault(kind, {}).setdefault(name, {}).update(traits)
+    return offered

@@ -7,6 +7,7 @@ from jostle.episode.observation import Observation, keep_history
 from jostle.episode.perturbation import Perturbation
 from jostle.episode.record import Record, Trajectory, plain
 from jostle.episode.schedule import Schedule, changes_the_world
+from jostle.episode.windows import Window
 from jostle.errors import JostleError
 from jostle.hashing import digest
 from jostle.scenes.scene import Array, Scene, Start
@@ -45,6 +46,11 @@ class Rollout:
         self._trajectory = Trajectory() if keeps_trajectory else None
         self._start_digest: str | None = None
         self._undo = ExitStack()
+
+    @property
+    def windows(self) -> list[Window]:
+        """A window for each perturbation. There are none until the scene has been reset."""
+        return self.schedule.windows if hasattr(self, "schedule") else []
 
     def reset(self, start: Start) -> None:
         """Reset the scene, and fire what is due on step 0. A rollout is reset only once."""

@@ -1,6 +1,10 @@
+import numpy as np
+
 from jostle.effects.arguments import Number
 from jostle.effects.effect import ActionTransform, Moment
 from jostle.scenes.scene import Array
+
+STEPS_AHEAD = 128
 
 
 class ActionNoise(ActionTransform):
@@ -11,10 +15,12 @@ class ActionNoise(ActionTransform):
     identity = {"std": 0}
 
     def prepare(self) -> None:
-        # All at once: a draw on each step would cost as much as a small environment's step.
-        shape = (self.scene.max_steps, self.scene.action_size)
-        self.noise = self.rng.normal(0, self.args["std"], shape)
+        self.noise = np.zeros((0, self.scene.action_size))
 
     def transform(self, value: Array, moment: Moment) -> Array:
+        if moment.step >= len(self.noise):
+            # In blocks: a draw on each step would cost as much as a small environment's step.
+            shape = (moment.step + STEPS_AHEAD, self.scene.action_size)
+            self.noise = np.vstack([self.noise, self.rng.normal(0, self.args["std"], shape)])
         noisy: Array = value + self.noise[moment.step]
         return noisy
