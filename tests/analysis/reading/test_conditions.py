@@ -63,8 +63,17 @@ def test_two_sweeps_level_0_count_once_for_each_start():
     assert "Left out: 10 clean episodes" in reading_notes(found)[0]
 
 
-def test_conditions_that_differ_in_case_are_one():
-    assert standardise(sweep(names=("blur", "BLUR"))).equals(CONTROL)
+@pytest.mark.parametrize("typed", ["BLUR", "Blur.", "\uff42lur"])
+def test_a_condition_typed_another_way_takes_its_usual_spelling(typed):
+    rows = sweep()
+    rows[10]["condition"] = typed
+    assert standardise(rows).equals(CONTROL)
+
+
+def test_a_lost_level_is_pointed_at():
+    rows = sweep()
+    rows[10]["level"] = ""
+    assert "Some episodes of 'blur' have no level" in reading_notes(standardise(rows))[0]
 
 
 def test_files_with_different_levels_of_one_condition_do_not_pair(tmp_path):

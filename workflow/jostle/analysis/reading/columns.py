@@ -70,7 +70,8 @@ def policy_columns(
     others = [name for name in names if name not in found.values() and name not in columns]
     binary = [name for name in others if _holds_successes(table[name])]
     if len(binary) < 2:
-        raise _no_column("success", "success", names)
+        fix = "If each policy has a column, list them: --column success=A,B."
+        raise JostleError(f"{_no_column('success', 'success', names)} {fix}")
     # One mistyped cell must not take a policy out of the comparison.
     if unread := [name for name in others if name not in binary]:
         raise JostleError(

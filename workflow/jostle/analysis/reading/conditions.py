@@ -1,6 +1,7 @@
 """Names for the conditions in users' tables, and which of them is clean."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -52,7 +53,7 @@ def mark_clean(table: pa.Table, clean: str | None) -> tuple[pa.Table, list[str]]
     conditions = _only(table, "condition", users)
     names = [name for name in conditions.unique().to_pylist() if name]
     if clean is None:
-        chosen = [name for name in names if name.casefold() in _LIKE_CLEAN]
+        chosen = [name for name in names if _key(name) in _LIKE_CLEAN]
         if _policy_with_several(table, [CLEAN, *chosen]):
             chosen = []
     else:
@@ -76,28 +77,41 @@ def mark_clean(table: pa.Table, clean: str | None) -> tuple[pa.Table, list[str]]
     return marked, notes
 
 
-def no_clean_notes(table: pa.Table) -> list[str]:
-    """Point at --clean, where users' rows have several conditions and none is clean."""
-    users = _from_users(table)
-    names = table["condition"].filter(users).unique().to_pylist()
+def condition_notes(table: pa.Table) -> list[str]:
+    """Point at users' rows that lack their sweep's level, and at --clean where none is clean."""
+    rows = table.select(_DESCRIBED).filter(_from_users(table))
+    names, swept, unlevelled, at_zero = (
+        column.unique().to_pylist()
+        for column in (
+            rows["condition"],
+            rows["perturbation"],
+            rows["condition"].filter(rows["level"].is_null()),
+            rows["condition"].filter(pc.equal(rows["level"], 0)),
+        )
+    )
+    notes = [
+        f"Some episodes of '{name}' have no level, so they are a condition of their own."
+        for name in sorted(set(unlevelled) & set(swept))
+    ]
     if CLEAN in names or len(names) < 2:
-        return []
-    if at_zero := table["condition"].filter(pc.and_(users, pc.equal(table["level"], 0))).unique():
-        names = at_zero.to_pylist()
-        name = "level=0" if all(each.endswith("level=0") for each in names) else names[0]
-        return [f"No episode is clean. If level 0 means unperturbed, pass --clean '{name}'."]
-    return ["No episode is clean. If a condition means unperturbed, name it with --clean NAME."]
+        return notes
+    if at_zero:
+        name = "level=0" if all(each.endswith("level=0") for each in at_zero) else at_zero[0]
+        fix = f"If level 0 means unperturbed, pass --clean '{name}'."
+    else:
+        fix = "If a condition means unperturbed, name it with --clean NAME."
+    return [*notes, f"No episode is clean. {fix}"]
 
 
 def _named(clean: str, names: list[str]) -> list[str]:
     """The conditions that --clean names. `level=0` names that level of every sweep."""
-    key = clean.strip().casefold()
+    key = _key(clean)
     if key == CLEAN:
         return []
     if not names:
         raise JostleError("A study's results say which episodes are clean. Leave out --clean.")
-    exact = [name for name in names if name.casefold() == key]
-    ending = [name for name in names if "=" in key and name.casefold().endswith(f"/{key}")]
+    exact = [name for name in names if _key(name) == key]
+    ending = [name for name in names if "=" in key and _key(name).endswith(f"/{key}")]
     # An earlier reading of this table has renamed a synonym.
     if not (exact or ending or (key in _LIKE_CLEAN and CLEAN in names)):
         raise JostleError(f"--clean: there is no condition '{clean}'. {options(clean, names)}")
@@ -148,13 +162,19 @@ def _replace(table: pa.Table, rows: pa.Array, columns: dict[str, object]) -> pa.
 
 
 def _one_spelling(text: pa.Array) -> pa.Array:
-    """Names that differ only in case take the first one's spelling."""
-    first: dict[str, str] = {}
-    return recode(text, lambda name: first.setdefault(name.casefold(), name), pa.string())
+    """Names that are typed differently, but have one key, take their most common spelling."""
+    counts = sorted(pc.value_counts(text).to_pylist(), key=lambda each: -each["counts"])
+    usual = {_key(each["values"]): each["values"] for each in reversed(counts)}
+    return recode(text, lambda name: usual[_key(name)], pa.string())
+
+
+def _key(name: str) -> str:
+    """A name without its case, the width of its letters, or a final period."""
+    return normalize("NFKC", name).casefold().strip().removesuffix(".") or name
 
 
 def _describe(name: str, level: float | None, swept: bool) -> tuple[str, str, str, float | None]:
-    if name.casefold() == CLEAN or (not name and level is None):
+    if _key(name) == CLEAN or (not name and level is None):
         return CLEAN, "", "", None
     if level is None:
         return name, "", "", None

@@ -40,10 +40,8 @@ def read_json(path: Path) -> Reading:
     try:
         document = json.loads(read_text(path))
     except json.JSONDecodeError as error:
-        raise JostleError(
-            f"It isn't JSON: {error.msg}, on line {error.lineno}. "
-            "A file with an episode on each line must end in .jsonl."
-        ) from error
+        fix = " A file with an episode on each line must end in .jsonl." * ("Extra" in error.msg)
+        raise JostleError(f"It isn't JSON: {error.msg}, on line {error.lineno}.{fix}") from error
     if isinstance(document, list):
         return Reading(table_of_records(document))
     for key, read in (("tasks", _vla_eval), ("per_task", _lerobot), ("per_episode", _lerobot)):

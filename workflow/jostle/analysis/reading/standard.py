@@ -18,7 +18,7 @@ from jostle.analysis.reading.columns import (
     wanted_columns,
 )
 from jostle.analysis.reading.conditions import CLEAN as CLEAN
-from jostle.analysis.reading.conditions import mark_clean, name_conditions, no_clean_notes
+from jostle.analysis.reading.conditions import condition_notes, mark_clean, name_conditions
 from jostle.analysis.reading.frames import as_table
 from jostle.errors import JostleError, options
 
@@ -51,7 +51,7 @@ def standardise(table: Any, *, clean: str | None = None) -> pa.Table:
 
 def reading_notes(table: pa.Table) -> list[str]:
     """What a user should know about how this standard table was read."""
-    return stored_notes(table) + no_clean_notes(table)
+    return stored_notes(table) + condition_notes(table)
 
 
 def stored_notes(table: pa.Table) -> list[str]:
