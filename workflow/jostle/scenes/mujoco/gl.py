@@ -15,6 +15,7 @@ INSTALL_GL = (
     "libglib2.0-0` on Debian or Ubuntu, `dnf install mesa-libEGL mesa-libGL mesa-dri-drivers` on "
     "Fedora."
 )
+_CUDA_DEVICE = 0x323A  # EGL_CUDA_DEVICE_NV
 
 
 def default_to_egl() -> None:
@@ -29,30 +30,45 @@ def default_to_egl() -> None:
         os.environ["MUJOCO_GL"] = "egl"
 
 
-def choose_device(gpus: list[int], slot: int, visible: str | None) -> int | None:
-    """The EGL device for a worker's slot, round robin. `visible` is CUDA_VISIBLE_DEVICES."""
-    listed = [int(entry) for entry in (visible or "").split(",") if entry.strip().isdigit()]
-    allowed = [gpus[index] for index in listed if index < len(gpus)] or gpus
-    return allowed[slot % len(allowed)] if allowed else None
+def choose_device(gpus: dict[int, int | None], slot: int, visible: str | None) -> int:
+    """The EGL device for a worker's slot, round robin. `visible` is CUDA_VISIBLE_DEVICES.
+
+    `gpus` maps EGL's number for each GPU to CUDA's, where the driver gives one. The two differ.
+    """
+    entries = [entry.strip() for entry in (visible or "").split(",") if entry.strip()]
+    by_cuda = {cuda: device for device, cuda in gpus.items() if cuda is not None}
+    if by_cuda and len(by_cuda) <= len(entries):
+        # The driver has applied the variable: it numbered only the visible GPUs, from 0.
+        entries = []
+    numbered = by_cuda or dict(enumerate(gpus))
+    listed = [int(entry) for entry in entries if entry.isdigit() and int(entry) in numbered]
+    allowed = listed or sorted(numbered)
+    return numbered[allowed[slot % len(allowed)]]
 
 
-def _hardware_devices(egl: Any) -> list[int]:
-    """The indices of EGL's GPUs, without Mesa's software renderer, which it lists too."""
-    query = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p, ctypes.c_int)(
+def _gpus(egl: Any) -> dict[int, int | None]:
+    """CUDA's number for each of EGL's devices, without Mesa's software renderer."""
+    extensions_of = ctypes.CFUNCTYPE(ctypes.c_char_p, ctypes.c_void_p, ctypes.c_int)(
         egl.eglGetProcAddress("eglQueryDeviceStringEXT")
     )
-    return [
-        index
-        for index, device in enumerate(egl.eglQueryDevicesEXT())
-        if b"EGL_MESA_device_software" not in (query(device, egl.EGL_EXTENSIONS) or b"")
-    ]
+    query = ctypes.CFUNCTYPE(
+        ctypes.c_uint, ctypes.c_void_p, ctypes.c_int, ctypes.POINTER(ctypes.c_ssize_t)
+    )(egl.eglGetProcAddress("eglQueryDeviceAttribEXT"))
+    gpus = {}
+    for index, device in enumerate(egl.eglQueryDevicesEXT()):
+        extensions, cuda = extensions_of(device, egl.EGL_EXTENSIONS) or b"", ctypes.c_ssize_t(-1)
+        if b"EGL_MESA_device_software" not in extensions:
+            known = b"EGL_NV_device_cuda" in extensions and query(device, _CUDA_DEVICE, cuda)
+            gpus[index] = cuda.value if known and cuda.value >= 0 else None
+    egl.eglGetError()  # Clears a refused query's error, which MuJoCo would take for its own.
+    return gpus
 
 
 def _spread_workers(egl: Any) -> None:
     slot = os.environ.get("JOSTLE_WORKER_SLOT")
     if slot is None or "MUJOCO_EGL_DEVICE_ID" in os.environ:
         return
-    gpus = _hardware_devices(egl)
+    gpus = _gpus(egl)
     if len(gpus) > 1:
         device = choose_device(gpus, int(slot), os.environ.get("CUDA_VISIBLE_DEVICES"))
         os.environ["MUJOCO_EGL_DEVICE_ID"] = str(device)
