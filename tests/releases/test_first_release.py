@@ -26,6 +26,8 @@ from releases.harness import HERE, Jostle
 WRITTEN = HERE / "first_release"
 # Both are part of the id of an episode on a user's backend, wherever they are installed.
 ENGINES = {"mujoco": "3.9.0", "sapien": "3.0.3"}
+# Defaults that were changed on purpose. The old value must still be accepted.
+CHANGED_DEFAULTS = {"jostle.api.compare(unit='scenario')"}
 PUBLIC_IN_PLAN = ("format", "config", "sets", "versions", "details")
 
 
@@ -76,7 +78,8 @@ def assert_same_episodes(expected, found):
 def test_every_name_flag_and_key_is_still_there(tmp_path):
     then = set((WRITTEN / "surface.txt").read_text().splitlines())
     now = set(Jostle(tmp_path).run("python", HERE / "surface.py").splitlines())
-    assert not sorted(line for line in then - now if not line.startswith("required: "))
+    gone = then - now - CHANGED_DEFAULTS
+    assert not sorted(line for line in gone if not line.startswith("required: "))
     demands = [re.fullmatch(r"required: (.*)[(. ][^(. ]+", line) for line in now - then]
     assert not [demand[0] for demand in demands if demand and demand[1] in then]
 
