@@ -10,10 +10,6 @@ wildcard_constraints:
     plan="[0-9a-f]{64}",
 
 
-onstart:
-    study.start()
-
-
 onsuccess:
     study.end(succeeded=True)
 
@@ -22,6 +18,7 @@ onerror:
     study.end(succeeded=False)
 
 
+include: "take_over.smk"
 include: "probe.smk"
 include: "plan.smk"
 include: "simulate.smk"

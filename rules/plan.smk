@@ -1,7 +1,8 @@
 rule plan_validate:
     """Refuse the plan if a scene lacks anything that a set asks of it."""
     input:
-        study.probed,
+        study.work.taken_over,
+        probed=study.probed,
     output:
         study.work.validated,
     log:
@@ -12,4 +13,4 @@ rule plan_validate:
     params:
         stage=STAGE,
     shell:
-        "{params.stage} validate {output:q} {input:q} 2>{log:q}"
+        "{params.stage} validate {output:q} {input.probed:q} 2>{log:q}"

@@ -1,5 +1,7 @@
 rule probe_capabilities:
     """Ask a scene's tasks what they offer, in the scene's own interpreter."""
+    input:
+        ANY_WORK.taken_over,
     output:
         ANY_WORK.probed("{hash}"),
     log:

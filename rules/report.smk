@@ -38,11 +38,9 @@ rule report:
 
 
 rule finish:
-    """Always runs. It names all before it, or Snakemake would skip what only the report needs."""
+    """Always runs last: links `latest`, and prints what was found."""
     input:
-        study.simulated,
-        rules.report.input,
-        rules.report.output,
+        study.reported,
     output:
         study.work.finished,
     log:

@@ -8,9 +8,10 @@ rule simulate:
         ANY_WORK.log("simulate-{hash}"),
     conda:
         study.scene_environment
+    threads: study.threads
     resources:
         **study.resources,
     params:
         stage=STAGE,
     shell:
-        "{params.stage} simulate {output:q} >{log:q} 2>&1"
+        "JOSTLE_THREADS={threads} {params.stage} simulate {output:q} >{log:q} 2>&1"

@@ -109,7 +109,7 @@ def memory(parent: Path) -> None:
         closing(Player(plan, folder, results, log=log)) as player,
     ):
         for count, episode in enumerate(plan.fixed_episodes(), 1):
-            assert player.play(episode.setup, episode.scenario, episode.seed)["status"] == "ok"
+            assert player.play(episode)["status"] == "ok"
             if count in (100, 2000):
                 (worker,) = psutil.Process().children()
                 megabytes[count] = worker.memory_info().rss / 2**20

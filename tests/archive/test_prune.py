@@ -1,5 +1,7 @@
 import os
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from jostle.cli.main import main
@@ -23,6 +25,8 @@ def study(tmp_path, monkeypatch):
         study.config["seeds"] = seeds
         run = study.results.runs / plan_hash(plan := study.draft().plan)
         write_json(run / "plan.json", plan.to_json())
+        ids = [episode.id for episode in plan.fixed_episodes()]
+        pq.write_table(pa.table({"episode": ids}), run / "episodes.parquet")
         os.utime(run, (age, age))
         link_latest(study.results, run)
     return study

@@ -17,7 +17,7 @@ def test_an_example_brings_its_conda_file_and_pins_its_simulator(tmp_path, name)
     assert not (example.folder / "environment.yaml").is_symlink()
     draft = make_plan(read_study(example.folder / "config.yaml"), example.results, use_conda=True)
     assert draft.faults == []
-    assert all("mujoco" in setup.identity["simulator"] for setup in draft.plan.setups)
+    assert all("mujoco" in setup.identity.simulator for setup in draft.plan.setups)
     first_command = example.printed.splitlines()[2]
     assert ("hf download" if name == "libero" else "pip install metaworld==3.1.2") in first_command
 

@@ -56,7 +56,7 @@ def test_a_suite_goes_without_what_its_backend_cannot_change(tmp_path, backend, 
     sets = [{"id": "plus", "scene": "s", "suite": "robotwin-plus", "branches": ["demo_light"]}]
     study = Study(tmp_path, sets, scenes={"s": {"backend": backend, "tasks": ["lift_pot"]}})
     scenarios = study.draft().plan.scenarios.values()
-    types = {item["type"] for scenario in scenarios for item in scenario.perturbations}
+    types = {item.type for scenario in scenarios for item in scenario.perturbations}
     assert types - {"shadows"} == {"light_color", "light_direction", "specular"}
     assert ("shadows" in types) == has_shadows
 

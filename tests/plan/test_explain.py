@@ -24,10 +24,11 @@ def test_a_simulators_upgrade_is_named(study):
     plan = study.draft().plan
 
     def on_mujoco(version):
-        changed = {"simulator": {"mujoco": version}}
-        return replace(
-            plan, setups=[replace(s, identity=s.identity | changed) for s in plan.setups]
-        )
+        setups = [
+            replace(s, identity=replace(s.identity, simulator={"mujoco": version}))
+            for s in plan.setups
+        ]
+        return replace(plan, setups=setups)
 
     assert explained(on_mujoco("3.9.0"), on_mujoco("3.9.1")) == {"mujoco 3.9.0 → 3.9.1": 6}
 

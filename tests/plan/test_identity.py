@@ -93,9 +93,9 @@ def test_a_moved_study_keeps_its_ids_and_a_policys_path_counts_by_content(study,
 def test_an_id_is_the_hash_of_canonical_json_and_follows_from_plan_json(study):
     plan = study.draft().plan
     episodes = list(plan.fixed_episodes())
-    last, scenario = episodes[-1], plan.scenarios[episodes[-1].scenario]
-    parts = {"scenario": last.scenario, "seed": last.seed, "effects": scenario.effects}
-    assert last.id == content_hash(parts | {"setup": content_hash(last.setup.identity)})
+    last, scenario = episodes[-1], episodes[-1].scenario
+    parts = {"scenario": scenario.id, "seed": last.seed, "effects": scenario.effects}
+    assert last.id == content_hash(parts | {"setup": content_hash(last.setup.identity.stored)})
     reread = Plan.from_json(json.loads(json.dumps(plan.to_json())))
     assert [e.id for e in reread.fixed_episodes()] == [e.id for e in episodes]
 
@@ -108,7 +108,22 @@ def test_ids_and_seeds_are_those_that_stored_results_have(study):
         "f072fffe4f86de8f",
         "292597fdb4eead2c",
     )
-    assert scenario.random_seed(2) == 2147292449
+    assert scenario.start(2).seed == 2147292449
+
+
+def test_a_new_step_loop_changes_every_id(study, monkeypatch):
+    before = ids(study)
+    monkeypatch.setattr("jostle.episode.rollout.REVISION", 2)
+    assert before["a"].isdisjoint(ids(study)["a"])
+
+
+def test_a_stream_is_part_of_the_id_unless_it_is_the_default(study):
+    def with_stream(stream):
+        study.sets[0]["perturbations"][0]["stream"] = stream
+        return ids(study)
+
+    before = ids(study)
+    assert with_stream(0) == before != with_stream(1)
 
 
 def test_a_robotwin_tasks_code_and_config_are_part_of_its_identity(tmp_path):
@@ -149,7 +164,7 @@ def test_an_edit_that_keeps_a_files_size_and_time_is_the_code_that_runs(tmp_path
         plan = study.draft().plan
         episode = next(plan.fixed_episodes())
         with closing(Player(plan, tmp_path, study.results)) as player:
-            assert player.play(episode.setup, episode.scenario, 0)["success"] is succeeds
+            assert player.play(episode)["success"] is succeeds
 
 
 def test_a_file_in_a_scenes_options_must_be_hashed_or_is_warned_of(study):

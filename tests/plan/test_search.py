@@ -1,4 +1,4 @@
-from jostle.plan.search import searched_episodes
+from jostle.plan.search import searches
 from jostle.plan.tally import tally
 from jostle.store.store import Stored
 from support.studies import Study, dropping
@@ -8,7 +8,8 @@ def search(tmp_path, episodes, stored):
     """Against a policy that fails above a rate of 0.4. Returns the plan, and what it took."""
     plan = Study(tmp_path, [dropping({"search": [0, 1], "episodes": episodes})]).draft().plan
     taken = []
-    for episode in searched_episodes(plan, stored):
+    (chooser,) = searches(plan)
+    for (episode,) in chooser.batches(stored):
         stored.setdefault(episode.id, Stored("ok", episode.cell.level < 0.4, 0))
         taken.append(episode)
     return plan, taken
@@ -26,6 +27,6 @@ def test_a_search_closes_in_without_repeating_an_episode_and_a_larger_budget_con
 def test_a_search_is_scheduled_only_from_its_first_missing_episode(tmp_path):
     stored = {}
     plan, taken = search(tmp_path, 20, stored)
-    assert tally(plan, stored).searches == []
+    assert tally(plan, stored).open_choosers == []
     stored[taken[15].id] = Stored("error", None, 1)
-    assert [left.episodes for left in tally(plan, stored).searches] == [5]
+    assert [each.left for each in tally(plan, stored).open_choosers] == [5]

@@ -33,7 +33,7 @@ def episode(study):
     draft = study.draft()
     assert draft.faults + draft.warnings == []
     with closing(Player(draft.plan, study.folder, study.results)) as player:
-        outcome = player.play(draft.plan.setups[0], next(iter(draft.plan.scenarios)), 0)
+        outcome = player.play(next(draft.plan.fixed_episodes()))
     assert outcome["status"] == "ok", outcome["reason"]
     return outcome
 

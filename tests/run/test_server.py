@@ -18,8 +18,7 @@ AWKWARD = 'it\'s a "task"; $(touch oops) `touch oops` \\ * {port}'
 
 
 def keys(serve, **more):
-    config = PolicyConfig(openpi="ws://127.0.0.1:{port}", version="v1", serve=serve, **more)
-    return config.model_dump(mode="json")
+    return PolicyConfig(openpi="ws://127.0.0.1:{port}", version="v1", serve=serve, **more)
 
 
 def is_gone(pid):
@@ -71,7 +70,7 @@ def test_closing_stops_children_that_left_the_group_or_ignore_the_request(
 
 def test_a_server_doesnt_outlive_a_job_that_is_killed(tmp_path):
     job = (
-        "import time; from jostle.run.server import Server\n"
+        "import time; from jostle.run.server import PolicyConfig, Server\n"
         f"Server('.').start({keys('sleep 600 & echo $$ $!; wait')!r}, 't'); time.sleep(600)"
     )
     with subprocess.Popen(

@@ -39,7 +39,7 @@ def test_a_segfault_and_a_hang_each_cost_one_episode(tmp_path):
         "timed out: the worker took longer than `episode_timeout_s`": 1,
     }
     (again,) = shards_of(study)
-    assert [attempts for *_, attempts in again.episodes] == [1, 1]
+    assert [again.attempts[episode.id] for episode in again.episodes] == [1, 1]
 
 
 def test_mujoco_going_unstable_costs_one_episode_and_leaves_no_trace(tmp_path):

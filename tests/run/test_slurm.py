@@ -42,7 +42,7 @@ def test_jobs_are_not_split_further_than_helps(tmp_path):
 def test_a_policys_resources_override_its_scenes_whatever_their_units(tmp_path):
     study = CuedStudy(tmp_path, policies={"a": cued("a") | {"resources": {"mem": "2GB"}}})
     study.config["scenes"]["reach"]["resources"] = {"mem_mb": 500, "runtime": "2h"}
-    assert shards_of(study)[0].resources == {"mem_mb": 2000, "runtime": 120}
+    assert shards_of(study)[0].resources() == {"mem_mb": 2000, "runtime": 120}
 
 
 @pytest.mark.parametrize(

@@ -38,12 +38,14 @@ def test_its_parquet_file_and_its_journal_open_whole(tmp_path, sealed):
 
     for row in rows.values():
         episode = episodes[row["episode"]]
-        scenario = plan.scenarios[episode.scenario]
-        assert (row["scenario"], row["base"]) == (episode.scenario, scenario.base)
-        assert json.loads(row["setup"]) == episode.setup.identity
-        assert json.loads(row["resolved"])["perturbations"] == scenario.perturbations
+        scenario = episode.scenario
+        assert (row["scenario"], row["base"]) == (scenario.id, scenario.base)
+        assert json.loads(row["setup"]) == episode.setup.identity.stored
+        assert json.loads(row["resolved"])["perturbations"] == [
+            p.stored for p in scenario.perturbations
+        ]
         if row["status"] == "ok":
-            assert row["step_digests"] == walked(scenario.random_seed(row["seed"]), row["actions"])
+            assert row["step_digests"] == walked(scenario.start(row["seed"]).seed, row["actions"])
     assert (rows["572b42d8"]["attempt"], "SIGSEGV" in rows["572b42d8"]["reason"]) == (1, True)
     (receipt,) = rows["ce00e1cd"]["receipts"]
     assert (receipt["type"], receipt["changed"], receipt["exposure"]) == (

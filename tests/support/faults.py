@@ -10,6 +10,7 @@ from typing import NamedTuple
 import psutil
 
 from jostle.plan.shards import pack
+from jostle.plan.taken import taken_file
 from jostle.plan.tally import tally
 from jostle.run.player import Player
 from jostle.run.shard import Supervisor
@@ -84,9 +85,14 @@ def shards_of(study, slots=1, cluster=None):
     return pack(plan, tally(plan, Store(study.results).index()), study.results, slots, cluster)
 
 
-def supervise(study, shard, time_s=None, resumed=False, is_wanted=lambda: True):
-    supervisor = Supervisor(shard, Store(study.results), is_wanted, lambda count: None, resumed)
-    return supervisor.run([Player(shard.plan, study.folder, study.results)], time_s)
+def supervise(study, shard, time_s=None, resumed=False, is_wanted=lambda: True, threads=1):
+    taken = taken_file(study.results.work / "test", 0)
+    supervisor = Supervisor(shard, Store(study.results), is_wanted, lambda _: None, taken, resumed)
+    players = [
+        {policy: Player(shard.plan, study.folder, study.results) for policy in shard.policies}
+        for _ in range(shard.workers(threads) if shard.chooser else 1)
+    ]
+    return supervisor.run(players, time_s)
 
 
 def simulate(study):

@@ -21,8 +21,8 @@ def made_up_run(study, outcome, fit=False):
     plan, rng = study.draft().plan, np.random.default_rng(0)
     rows = {}
     for episode in plan.fixed_episodes():
-        declared = plan.scenarios[episode.scenario].perturbations
-        row = {"episode": episode.id, "scenario": episode.scenario, "seed": episode.seed}
+        declared = [each.stored for each in episode.scenario.perturbations]
+        row = {"episode": episode.id, "scenario": episode.scenario.id, "seed": episode.seed}
         row |= {"attempt": 0, "status": "ok", "steps": 12}
         row["receipts"] = [receipt(index, item) for index, item in enumerate(declared)]
         rows[episode.id] = row | outcome(episode, declared, rng)
@@ -45,7 +45,7 @@ def made_up_run(study, outcome, fit=False):
 def simulated_run(study):
     """Really simulated, though without Snakemake and without a report."""
     with closing(Player(study.draft().plan, study.folder, study.results)) as player:
-        return made_up_run(study, lambda e, *_: player.play(e.setup, e.scenario, e.seed))
+        return made_up_run(study, lambda e, *_: player.play(e))
 
 
 def receipt(index, declared, **measured):
@@ -113,7 +113,7 @@ def hostile_run(folder):
     }
 
     def outcome(episode, declared, rng):
-        value = values[episode.scenario]
+        value = values[episode.scenario.id]
         if episode.setup.policy == HOSTILE["baseline"]:
             return {"success": True}
         if value == 0 and episode.cell.level == 0.2:

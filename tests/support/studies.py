@@ -52,7 +52,7 @@ class Study:
         return os.environ | {"TOY_CALLS": str(self.calls), **more}
 
     def jostle(self, *arguments, code=0, **environment):
-        """Returns all that it printed."""
+        """Returns all that it printed. A `code` of None allows any."""
         self.save()
         self.calls.unlink(missing_ok=True)
         done = subprocess.run(
@@ -64,7 +64,7 @@ class Study:
             text=True,
             timeout=1200,
         )
-        assert done.returncode == code, done.stdout
+        assert code is None or done.returncode == code, done.stdout
         assert "Traceback (most" not in done.stdout, done.stdout
         return done.stdout
 

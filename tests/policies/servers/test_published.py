@@ -48,7 +48,7 @@ def test_the_clients_run_in_python_3_10_without_jostle(tmp_path, protocol):
         study = Study(tmp_path, scenes={"reach": scene}, policies=policies)
         plan = study.draft().plan
         with closing(Player(plan, tmp_path, study.results)) as player:
-            assert player.play(plan.setups[0], next(iter(plan.scenarios)), 0)["success"]
+            assert player.play(next(plan.fixed_episodes()))["success"]
 
 
 def test_vla_evals_buffer_is_emptied_between_episodes_and_its_errors_are_read(tmp_path):

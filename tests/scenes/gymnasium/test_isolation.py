@@ -41,7 +41,7 @@ def study(tmp_path):
 def successes(study):
     plan = study.draft().plan
     with closing(Player(plan, study.folder, study.results)) as player:
-        return [player.play(e.setup, e.scenario, e.seed)["success"] for e in plan.fixed_episodes()]
+        return [player.play(e)["success"] for e in plan.fixed_episodes()]
 
 
 def test_an_option_that_the_environment_keeps_doesnt_reach_the_next_episode(study):

@@ -20,7 +20,7 @@ def manifest_bytes(files: Manifest) -> bytes:
 
 
 def read_manifest(results: Results) -> Manifest | None:
-    """None if it has been altered."""
+    """An archive's manifest, or None if it has been altered."""
     stored = results.manifest.read_bytes()
     with suppress(ValueError, KeyError, TypeError):
         content = json.loads(stored)

@@ -20,11 +20,13 @@ LARGE_BYTES = 10_000_000
 
 
 class NamedFile(NamedTuple):
+    """A file that a study names, as the run found it."""
+
     name: str
-    """From the study's folder, unless the study gives an absolute path."""
+    """Its path from the study's folder, unless the study gives an absolute path."""
     sha256: str
     large: bool
-    """An archive holds only its hash."""
+    """Whether it is so large that an archive holds only its hash."""
 
     @property
     def is_outside(self) -> bool:
@@ -46,7 +48,7 @@ class Origin:
     """What `--config` gave."""
     files: list[NamedFile]
     installed: dict[str, str]
-    """In Jostle's environment. The plan has each scene's simulator."""
+    """The version of each package in Jostle's environment."""
 
     @property
     def folder(self) -> Path:

@@ -18,7 +18,7 @@ import pyarrow as pa
 from jostle import BUNDLED
 from jostle.archive.manifest import Manifest, manifest_bytes
 from jostle.archive.origin import NamedFile, Origin
-from jostle.archive.reported import departures, reported_episodes
+from jostle.archive.reported import departures, reported_ids
 from jostle.errors import JostleError
 from jostle.files import replacing
 from jostle.plan.make import plan_hash
@@ -31,7 +31,7 @@ from jostle.store.store import Store
 
 SUFFIXES = (".tar.gz", ".tgz")
 GZIP_HEADER = bytes.fromhex("1f8b08000000000002ff")
-"""With no name and no time. It is the one part of the file that gzip's checksum leaves out."""
+"""A gzip header with no name and no time: the one part that gzip's checksum leaves out."""
 MODIFIED = 1_577_836_800
 """Every file's time: the start of 2020. tar would warn about 0."""
 EPISODES_PER_FILE = 20_000
@@ -55,7 +55,7 @@ def pack(target: Path, results: Results) -> Packed:
         raise JostleError(f"{changed[0]} isn't as the run left it. Run again.")
     if faults := list(departures(run, store)):
         raise JostleError(" ".join([*store.damage.values(), *faults]))
-    origin, episodes = Origin.read(run), reported_episodes(run)
+    origin, episodes = Origin.read(run), reported_ids(run)
     top = f"jostle-{plan_hash(Plan.read(run / 'plan.json'))[:12]}"
 
     files: dict[Path, Path | bytes] = {Path(name): BUNDLED / name for name in WORKFLOW_FILES}

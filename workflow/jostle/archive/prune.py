@@ -4,12 +4,14 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from jostle.archive.manifest import read_manifest
+from jostle.archive.reported import reported_ids
 from jostle.errors import JostleError
 from jostle.plan.plan import Plan
-from jostle.plan.search import all_episodes
+from jostle.plan.taken import planned_episodes
 from jostle.store.layout import Results
 from jostle.store.runs import ORIGIN
 from jostle.store.store import DRAFTS, Store
@@ -20,6 +22,8 @@ SMALL_CACHES = ("hashes", "probes", "timings")
 
 @dataclass(frozen=True)
 class Pruning:
+    """What `prune` keeps, and what it deletes."""
+
     kept_runs: list[Path]
     runs: list[Path]
     files: dict[Path, tuple[list[int], int]]
@@ -46,14 +50,13 @@ def survey(results: Results, keep: int) -> Pruning:
     runs = sorted(results.runs.glob("*/"), key=lambda run: _recency(run, results), reverse=True)
     finished = [run for run in runs if (run / "plan.json").exists() and run != results.archived]
     kept = [run for run in runs if run in finished[:keep] or run == results.archived]
-    plans = [*(run / "plan.json" for run in kept), *results.work.glob("*/plan.json")]
-    if not plans:
+    users = [*kept, *(path.parent for path in results.work.glob("*/plan.json"))]
+    if not users:
         raise JostleError(
             f"No run has used {results.root}/ yet, so nothing says what to keep. Run `jostle run`."
         )
     store = Store(results)
-    index = store.index()
-    used = {episode.id for path in plans for episode in all_episodes(_plan(path), index)}
+    used = {id for folder in users for id in _uses(folder, results)}
     listed = (results.manifest.exists() and read_manifest(results)) or {}
     archived = {results.root.parent / name for name in listed}
     files = {}
@@ -72,12 +75,17 @@ def _recency(run: Path, results: Results) -> tuple[bool, float]:
     return run.resolve() == results.latest.resolve(), asked_for.stat().st_mtime
 
 
-def _plan(path: Path) -> Plan:
+def _uses(folder: Path, results: Results) -> set[str]:
+    """The ids of the episodes that a run, or an invocation, has recorded as its own."""
     try:
-        return Plan.read(path)
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        if folder.parent == results.runs:
+            return reported_ids(folder)
+        if (folder / "finished").exists():
+            return set()  # Its run has them.
+        return {each.id for each in planned_episodes(Plan.read(folder / "plan.json"), folder)}
+    except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
         raise JostleError(
-            f"{path} can't be read, so nothing says what its run uses. Run again."
+            f"{folder} can't be read, so nothing says what its run uses. Run again."
         ) from error
 
 

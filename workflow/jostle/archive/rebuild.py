@@ -13,23 +13,26 @@ from typing import Any
 
 from jostle.archive.manifest import Manifest, differences, read_manifest
 from jostle.archive.origin import Origin, installed
+from jostle.archive.reported import reported_in
 from jostle.errors import JostleError
 from jostle.plan.launch import with_task
 from jostle.plan.make import Draft, analysis_versions
 from jostle.plan.plan import Plan
-from jostle.plan.search import all_episodes
 from jostle.plan.sources import Sources
 from jostle.plan.tally import Tally
 from jostle.store.layout import Results
 from jostle.store.runs import ORIGIN
-from jostle.store.store import Store
+from jostle.store.store import Stored
 from jostle.study.study import CONFIG
+
+NEEDED = ("plan.json", "episodes.parquet", ORIGIN)
+"""The files of the archived run that say what it was."""
 
 
 def archived_plan(
     results: Results, config: Path, overrides: Mapping[str, Any]
 ) -> tuple[Draft, Origin] | None:
-    """None for an ordinary study, and for an archive that has become one."""
+    """An unedited archive's plan and origin. None for an ordinary study, or an edited archive."""
     if not results.manifest.exists():
         return None
     manifest = _checked_manifest(results)
@@ -54,13 +57,12 @@ def archived_plan(
     return draft, replace(origin, installed=installed())
 
 
-def as_archived(tally: Tally, plan: Plan, store: Store) -> Tally:
-    """An archive's errors are among its results, and are tried again only if it is damaged."""
-    if not tally.to_simulate:
-        return tally
-    stored = store.index()
-    episodes = {episode.id for episode in all_episodes(plan, stored)}
-    return Tally(len(episodes), [], [], {}, set()) if episodes <= stored.keys() else tally
+def archived_tally(plan: Plan, stored: Mapping[str, Stored], results: Results) -> Tally | None:
+    """The tally of an archive: the episodes of its report, errors included. None if it lost any."""
+    episodes = reported_in(plan, results.archived)
+    ids = {episode.id for episode in episodes}
+    chosen = [episode for episode in episodes if episode.cell.is_chosen]
+    return Tally(len(ids), [chosen]) if ids <= stored.keys() else None
 
 
 def _checked_manifest(results: Results) -> Manifest:
@@ -68,7 +70,7 @@ def _checked_manifest(results: Results) -> Manifest:
     if (manifest := read_manifest(results)) is None:
         raise JostleError(f"{results.manifest} has changed. {advice}")
     top = results.root.parent
-    needed = [str((results.archived / name).relative_to(top)) for name in ("plan.json", ORIGIN)]
+    needed = [str((results.archived / name).relative_to(top)) for name in NEEDED]
     if difference := next(differences(top, manifest, needed), None):
         raise JostleError(f"{difference} {advice}")
     return manifest
@@ -86,8 +88,8 @@ def _edits(origin: Origin, plan: Plan, manifest: Manifest, results: Results) -> 
     patterns = {
         pattern
         for setup in plan.setups
-        for keys in (plan.config["scenes"][setup.scene], plan.config["policies"][setup.policy])
-        for pattern in with_task(keys["files"], setup.task)
+        for keys in (plan.scene_keys(setup), plan.policy_keys(setup))
+        for pattern in with_task(keys.files, setup.task)
     }
     for pattern in sorted(patterns):
         with suppress(JostleError):  # It matches nothing: the weights aren't here.

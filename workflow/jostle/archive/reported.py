@@ -6,13 +6,20 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from jostle.errors import counted
+from jostle.plan.plan import ENTRY_COLUMNS, Episode, Plan
 from jostle.store.store import Store
 
 OUTCOME = ["status", "success", "trajectory_digest"]
 
 
-def reported_episodes(run: Path) -> set[str]:
+def reported_ids(run: Path) -> set[str]:
     return set(pq.read_table(run / "episodes.parquet", columns=["episode"])[0].to_pylist())
+
+
+def reported_in(plan: Plan, run: Path) -> list[Episode]:
+    """The planned episode behind each row of a run's table, those that choosers took included."""
+    table = pq.read_table(run / "episodes.parquet", columns=ENTRY_COLUMNS)
+    return plan.look_up(zip(*table.to_pydict().values(), strict=True))
 
 
 def departures(run: Path, store: Store) -> Iterator[str]:

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.archive.origin import Origin
+from jostle.archive.reported import reported_in
 from jostle.errors import JostleError
 from jostle.plan.plan import Episode, Plan
-from jostle.plan.search import all_episodes
 from jostle.run.conda import interpreter_of_a_run
 from jostle.run.player import Player
 from jostle.store.layout import Results
@@ -25,13 +25,13 @@ class Rerun(NamedTuple):
 
 
 def rerun(results: Results, count: int, interpreter: str | None = None) -> Iterator[Rerun]:
-    """Ids are hashes, so the first by id are a fair sample, and the same one everywhere."""
+    """Simulate the first episodes by id again: a fair sample, and the same one everywhere."""
     run, store = results.latest, Store(results)
     if not run.exists():
         raise JostleError("There is no finished run to simulate again. Run `jostle run` first.")
     plan, folder = Plan.read(run / "plan.json"), results.root.parent / Origin.read(run).folder
     index = store.index()
-    planned = {episode.id: episode for episode in all_episodes(plan, index)}
+    planned = {episode.id: episode for episode in reported_in(plan, run)}
     valid = sorted(id for id in planned if id in index and index[id].status != "error")
     if not valid:
         raise JostleError("The latest run has no valid episode to simulate again.")
@@ -45,12 +45,13 @@ def rerun(results: Results, count: int, interpreter: str | None = None) -> Itera
             )
     for scene in {episode.setup.scene for episode in chosen}:
         python = interpreter_of_a_run(plan, scene, folder, interpreter)
-        plan.config["scenes"][scene]["interpreter"] = python
+        scenes = plan.config.scenes
+        scenes[scene] = scenes[scene].model_copy(update={"interpreter": python})
     stored = {row["episode"]: row for row in store.read(set(valid[:count])).to_pylist()}
     with tempfile.TemporaryFile() as log, closing(Player(plan, folder, results, log=log)) as player:
         for episode in chosen:
             try:
-                again = player.play(episode.setup, episode.scenario, episode.seed)
+                again = player.play(episode)
             except JostleError as error:
                 cause = str(error).removesuffix(" Run again.")
                 raise JostleError(f"The episodes can't be simulated here: {cause}") from error
@@ -75,7 +76,7 @@ def difference(stored: Row, again: Row) -> str | None:
 
 
 def _first_difference(one: Row, other: Row, column: str) -> int | None:
-    """Among the steps that both took."""
+    """The first step, among those that both took, at which a column of two rows differs."""
     if not (steps := min(one["steps"], other["steps"])):
         return None
     first, second = (

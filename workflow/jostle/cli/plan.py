@@ -7,7 +7,7 @@ import argparse
 import os
 from collections import Counter
 
-from jostle.archive.rebuild import archived_plan, as_archived
+from jostle.archive.rebuild import archived_plan
 from jostle.cli._study import add_study_arguments
 from jostle.errors import counted
 from jostle.plan.explain import earlier_plan, reasons
@@ -34,21 +34,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     results, use_conda = Results(), bool(arguments.sdm)
     if archived := archived_plan(results, arguments.configfile, {}):
-        draft, store = archived[0], Store(results)
-        print(_totals(as_archived(take_stock(draft, store), draft.plan, store)))
+        print(_totals(take_stock(archived[0].plan, Store(results), is_archive=True)))
         return 0
     study = read_study(arguments.configfile)
     draft = draft_plan(study, results, use_conda)
-    plan, tally = draft.plan, take_stock(draft, Store(results))
-    warn(draft.warnings + check_here(study, draft, results, use_conda, tally.tasks, tally.policies))
+    plan, tally = draft.plan, take_stock(draft.plan, Store(results))
+    warn(draft.warnings + check_here(study, draft, results, use_conda, tally.setups))
 
     conditions = Counter(cell.set for cell in plan.cells if cell.search is None)
     for keys in plan.sets:
-        search = any(cell.search is not None and cell.set == keys["id"] for cell in plan.cells)
-        policies = ", ".join(study.policies(keys["scene"]))
+        search = any(cell.search is not None and cell.set == keys.id for cell in plan.cells)
+        policies = ", ".join(study.policies(keys.scene))
         print(
-            f"Set '{keys['id']}': {counted(conditions[keys['id']], 'condition')}"
-            f"{' and a search' if search else ''} on scene '{keys['scene']}', for {policies}"
+            f"Set '{keys.id}': {counted(conditions[keys.id], 'condition')}"
+            f"{' and a search' if search else ''} on scene '{keys.scene}', for {policies}"
         )
     print(f"\n{_totals(tally)}")
     why = reasons(plan, tally, earlier_plan(results))

@@ -78,7 +78,7 @@ def _replay(replayer: Replayer, row: Row) -> tuple[Replay, str | None]:
         return replayer.replay(row, replayer.cameras), None
     except JostleError as error:
         no_video = str(error)
-    if not replayer.keys["cameras"]:
+    if not replayer.keys.cameras:
         no_video = (
             f"the scene has no `cameras`, and the view '{replayer.cameras[0]}' failed ({no_video})"
         )

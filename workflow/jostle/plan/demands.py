@@ -8,12 +8,12 @@ from jostle.scenes.capabilities import Capabilities
 from jostle.study.perturbations import Checked, scene_faults
 
 Where = dict[str, str]
-"""How a fault in each key starts: the file, the line and the set. The key "" is for the rest."""
+"""The file, line and set that open a message about each key. The key "" is for all others."""
 
 
 @dataclass(frozen=True)
 class Demands:
-    """In JSON's types, so that a job can check them after the user has edited the study."""
+    """What one set asks of its scene. A job checks them once the scene has been probed."""
 
     scene: str
     tasks: list[str]

@@ -14,7 +14,7 @@ from jostle.episode.perturbation import Perturbation
 from jostle.errors import JostleError
 from jostle.hashing import canonical_json, content_hash
 from jostle.plan.demands import Demands, Where
-from jostle.plan.plan import Cell, Scenario
+from jostle.plan.plan import Cell, Scenario, Seeds
 from jostle.plan.setups import scene_identity
 from jostle.plan.sources import Content, Interpreter, Sources
 from jostle.scenes.backends import find_backend
@@ -37,18 +37,17 @@ class Scenarios:
         self.users_effects = Content()
         self._code = cache(self._effects_code)
 
-    def add_base(self, scene: dict[str, Any], task: str, params: Params) -> str:
+    def add_base(self, scene: dict[str, Any], task: str, params: Params) -> Scenario:
         id = content_hash({"scene": scene, "task": task, "params": params})
-        self.by_id.setdefault(id, Scenario(id, task, params, [], ""))
-        return id
+        return self.by_id.setdefault(id, Scenario(id, id, task, params))
 
-    def add(self, base: str, resolved: list[Perturbation]) -> str:
-        if not (perturbations := [each.stored for each in resolved]):
+    def add(self, base: Scenario, perturbations: list[Perturbation]) -> Scenario:
+        if not perturbations:
             return base
-        id = content_hash({"base": base, "perturbations": perturbations})
-        clean, code = self.by_id[base], self._code(*(item["type"] for item in perturbations))
-        self.by_id.setdefault(id, Scenario(base, clean.task, clean.params, perturbations, code))
-        return id
+        id = content_hash({"base": base.id, "perturbations": [p.stored for p in perturbations]})
+        code = self._code(*(each.type for each in perturbations))
+        scenario = Scenario(id, base.id, base.task, base.params, perturbations, code)
+        return self.by_id.setdefault(id, scenario)
 
     def _effects_code(self, *types: str) -> str:
         code: dict[str, Any] = {}
@@ -63,7 +62,7 @@ class Scenarios:
 
 
 class SetExpansion:
-    """Reads a set at once, and expands it only when asked, after it has been counted."""
+    """One scenario set on its way to cells. It can be counted before anything is expanded."""
 
     def __init__(self, study: Study, declared: DeclaredSet) -> None:
         self.study = study
@@ -74,7 +73,7 @@ class SetExpansion:
         self.faults: list[str] = []
         self.params: list[Params] = []
         self.branches: dict[str, Branch] = {}
-        """By their conditions' names."""
+        """The branches of a suite or a task config, by the names of their conditions."""
         self.checked: list[tuple[Checked, Where]] = []
         self.seeds = keys.seeds or study.config.seeds
         self.scenario_count = 0
@@ -177,7 +176,7 @@ class SetExpansion:
             for task in sorted(self.tasks)
         ]
         if keys.clean:
-            yield Cell(keys.id, keys.scene, CLEAN, [(base, 0, self.seeds) for base in bases])
+            yield Cell(keys.id, keys.scene, CLEAN, [Seeds(b.id, 0, self.seeds) for b in bases])
         for name, branch in self.branches.items():
             yield Cell(keys.id, keys.scene, name, list(self._branch(branch, bases, scenarios)))
         if not keys.perturbations:
@@ -189,7 +188,7 @@ class SetExpansion:
                 keys.id,
                 keys.scene,
                 condition.name,
-                [(scenarios.add(base, condition.perturbations), 0, self.seeds) for base in bases],
+                [Seeds(scenarios.add(b, condition.perturbations).id, 0, self.seeds) for b in bases],
                 swept=condition.swept,
                 axis=condition.axis,
                 level=condition.level,
@@ -198,15 +197,12 @@ class SetExpansion:
             )
 
     def _branch(
-        self, branch: Branch, bases: list[str], scenarios: Scenarios
-    ) -> Iterator[tuple[str, int, int]]:
+        self, branch: Branch, bases: list[Scenario], scenarios: Scenarios
+    ) -> Iterator[Seeds]:
         for place, base in enumerate(bases):
             for seed in range(self.seeds):
-                entropy = [
-                    scenarios.by_id[base].random_seed(seed),
-                    zlib.crc32(branch.name.encode()),
-                ]
+                entropy = [base.start(seed).seed, zlib.crc32(branch.name.encode())]
                 position = place // len(self.tasks) + seed
                 declared = branch.perturbations(position, np.random.default_rng(entropy))
                 resolved = [check(item).resolve() for item in self._usable(declared)]
-                yield scenarios.add(base, resolved), seed, seed + 1
+                yield Seeds(scenarios.add(base, resolved).id, seed, seed + 1)

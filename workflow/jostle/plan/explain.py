@@ -12,6 +12,7 @@ CHANGES = {
     "policy_source": "the source of policy '{policy}' changed",
     "policy_files": "the files of policy '{policy}' changed",
     "scene_source": "the source of scene '{scene}' changed",
+    "step_loop": "Jostle's step loop changed",
     "scene_files": "the files of scene '{scene}' changed",
 }
 
@@ -24,9 +25,10 @@ def earlier_plan(results: Results) -> Plan | None:
 
 
 def reasons(plan: Plan, tally: Tally, earlier: Plan | None) -> Counter[str]:
-    found = Counter(
-        {f"search '{s.set}' of '{s.policy}', at most": s.episodes for s in tally.searches}
-    )
+    """How many episodes are left to simulate for each reason."""
+    found: Counter[str] = Counter()
+    for each in tally.open_choosers:
+        found[f"{each.chooser.name}, at most"] += each.left
     history = History(plan, earlier) if earlier else None
     for episode in tally.missing:
         if episode.id in tally.attempts:
@@ -37,6 +39,8 @@ def reasons(plan: Plan, tally: Tally, earlier: Plan | None) -> Counter[str]:
 
 
 class History:
+    """An earlier run's plan, against which a missing episode is explained."""
+
     def __init__(self, plan: Plan, earlier: Plan) -> None:
         self.plan = plan
         self.earlier = earlier
@@ -54,7 +58,7 @@ class History:
         setup, earlier = episode.setup, self.earlier
         if setup.scene not in earlier.scenes:
             return f"new scene '{setup.scene}'"
-        if setup.policy not in earlier.config["policies"]:
+        if setup.policy not in earlier.config.policies:
             return f"new policy '{setup.policy}'"
         was, now = earlier.scenes[setup.scene], self.plan.scenes[setup.scene]
         if keys := sorted(key for key in {*was, *now} if was.get(key) != now.get(key)):
@@ -63,25 +67,25 @@ class History:
         if before is None:
             return f"new task '{setup.task}'"
         changes = [
-            f"{name} {before['simulator'].get(name, 'none')} → {version}"
-            for name, version in setup.identity["simulator"].items()
-            if before["simulator"].get(name) != version
+            f"{name} {before.simulator.get(name, 'none')} → {version}"
+            for name, version in setup.identity.simulator.items()
+            if before.simulator.get(name) != version
         ]
         changes += [
             text.format(policy=setup.policy, scene=setup.scene)
             for key, text in CHANGES.items()
-            if before[key] != setup.identity[key]
+            if getattr(before, key) != getattr(setup.identity, key)
         ]
         return ", and ".join(changes) or None
 
     def _scenario_change(self, episode: Episode) -> str:
-        scenario, condition = self.plan.scenarios[episode.scenario], episode.cell.condition
-        before = self.earlier.scenarios.get(episode.scenario)
+        scenario, condition = episode.scenario, episode.cell.condition
+        before = self.earlier.scenarios.get(scenario.id)
         if condition not in self.conditions and not before:
             return f"new condition '{condition}'"
         if scenario.base not in self.earlier.scenarios:
             return f"new params in set '{episode.cell.set}'"
-        if episode.seed >= self.seeds[episode.scenario if before else scenario.base]:
+        if episode.seed >= self.seeds[scenario.id if before else scenario.base]:
             return "new seeds"
         if not before:
             return f"condition '{condition}' changed"

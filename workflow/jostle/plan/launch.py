@@ -1,18 +1,20 @@
 """What a worker is told, to open a planned scene and policy, and to start an episode."""
 
 import sys
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from jostle.files import at_home
-from jostle.plan.plan import Plan, Scenario, Setup
+from jostle.plan.plan import Plan, PlannedScene, Scenario, Setup
 from jostle.policies.policy import PolicySettings
 from jostle.scenes.scene import SceneSettings
+from jostle.study.config import PolicyConfig
 
 
 def python_command(interpreter: str | None, folder: Path) -> str:
-    """A path starts from the study's folder. It isn't resolved: a venv's Python is a link."""
+    """The command for an `interpreter` key. Its path isn't resolved: a venv's Python is a link."""
     if interpreter and "/" in interpreter:
         return str((folder / at_home(interpreter)).absolute())
     return interpreter or sys.executable
@@ -28,37 +30,35 @@ def with_task(value: Any, task: str) -> Any:
 
 
 def scene_request(
-    keys: dict[str, Any], task: str, versions: dict[str, Any], effects: list[str]
+    keys: PlannedScene, task: str, versions: Mapping[str, str | None], effects: list[str]
 ) -> dict[str, Any]:
     return {
-        "backend": keys["backend"],
+        "backend": keys.backend,
         "task": task,
-        "settings": {field.name: keys[field.name] for field in fields(SceneSettings)},
+        "settings": keys.model_dump(mode="json", include={f.name for f in fields(SceneSettings)}),
         "versions": versions,
         "effects": effects,
     }
 
 
 def episode_request(scenario: Scenario, seed: int) -> dict[str, Any]:
-    return {
-        "start": [scenario.random_seed(seed), seed, scenario.params],
-        "perturbations": scenario.perturbations,
-    }
+    perturbations = [each.stored for each in scenario.perturbations]
+    return {"start": scenario.start(seed), "perturbations": perturbations}
 
 
 def policy_request(plan: Plan, setup: Setup, port: int | None = None) -> dict[str, Any]:
-    """`port` is that of the server which the job has started."""
-    keys = plan.config["policies"][setup.policy]
+    """The request that opens a setup's policy. `port` is that of a server that the job started."""
+    keys = plan.policy_keys(setup)
     # Half, so that a silent server is told apart from a simulator that hangs.
-    settings = vars(policy_settings(keys, plan.config["episode_timeout_s"] / 2, port))
-    if keys["vla_eval"]:
-        suite = plan.config["scenes"][setup.scene]["options"].get("suite")
+    settings = vars(policy_settings(keys, plan.config.episode_timeout_s / 2, port))
+    if keys.vla_eval:
+        suite = plan.scene_keys(setup).options.get("suite")
         settings["task"] = {"name": setup.task} | ({"suite": suite} if suite else {})
-    return {"settings": settings | {"args": with_task(keys["args"], setup.task)}}
+    return {"settings": settings | {"args": with_task(keys.args, setup.task)}}
 
 
-def policy_settings(keys: dict[str, Any], timeout_s: float, port: int | None) -> PolicySettings:
-    given = {field.name: keys[field.name] for field in fields(PolicySettings) if field.name in keys}
+def policy_settings(keys: PolicyConfig, timeout_s: float, port: int | None) -> PolicySettings:
+    given = keys.model_dump(mode="json", include={f.name for f in fields(PolicySettings)})
     for protocol in ("openpi", "vla_eval") if port else ():
         given[protocol] = given[protocol] and given[protocol].replace("{port}", str(port))
     return PolicySettings(**given, timeout_s=timeout_s)

@@ -1,10 +1,9 @@
 """From a study to its plan."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import jostle
 from jostle.episode.installed import version
@@ -14,7 +13,7 @@ from jostle.loading import importing_from
 from jostle.plan.demands import Demands
 from jostle.plan.expand import Scenarios, SetExpansion
 from jostle.plan.launch import scene_request
-from jostle.plan.plan import Cell, Plan
+from jostle.plan.plan import Cell, Plan, PlannedConfig, PlannedSet, Setup
 from jostle.plan.probes import Probe, trials
 from jostle.plan.servers import DeclaredServer, ServerDemands, declared_servers
 from jostle.plan.setups import Setups, scene_identity
@@ -42,6 +41,10 @@ class Draft:
     faults: list[str]
     warnings: list[str]
 
+    def probes_for(self, setups: Iterable[Setup]) -> list[Probe]:
+        tasks = {(setup.scene, setup.task) for setup in setups}
+        return [probe for probe in self.probes if (probe.scene, probe.task) in tasks]
+
 
 def make_plan(study: Study, results: Results, use_conda: bool = False) -> Draft:
     sources = Sources(study.folder, results)
@@ -61,7 +64,7 @@ def make_plan(study: Study, results: Results, use_conda: bool = False) -> Draft:
     used = dict.fromkeys((each.keys.scene, task) for each in sets for task in each.tasks)
     plan = Plan(
         config=config,
-        sets=[each.keys.model_dump(mode="json", exclude_defaults=True) for each in sets],
+        sets=[PlannedSet(**s.keys.model_dump(mode="json", exclude_defaults=True)) for s in sets],
         scenes={name: scene_identity(keys) for name, keys in study.config.scenes.items()},
         setups=[setup for pair in used for setup in setups.make(*pair, scenarios.users_effects)],
         scenarios=scenarios.by_id,
@@ -105,7 +108,7 @@ def _cells(expansion: SetExpansion, scenarios: Scenarios) -> list[Cell]:
         return []
 
 
-def _resolved_config(study: Study, faults: list[str]) -> dict[str, Any]:
+def _resolved_config(study: Study, faults: list[str]) -> PlannedConfig:
     config = study.config.model_dump(mode="json")
     config["baseline"] = config["baseline"] or next(iter(config["policies"]))
     for name, scene in config["scenes"].items():
@@ -117,26 +120,26 @@ def _resolved_config(study: Study, faults: list[str]) -> dict[str, Any]:
             except JostleError as error:
                 scene["instructions"] = None
                 faults.append(f"{study.where('scenes', name, 'instructions')}: {error}")
-    return config
+    return PlannedConfig.model_validate(config)
 
 
 def _probes(
-    study: Study, config: dict[str, Any], sets: list[SetExpansion], setups: Setups
+    study: Study, config: PlannedConfig, sets: list[SetExpansion], setups: Setups
 ) -> Iterator[Probe]:
     for (scene, task), parts in setups.scene_parts.items():
         users = [each for each in sets if each.keys.scene == scene and task in each.tasks]
-        keys = config["scenes"][scene]
+        keys = config.scenes[scene]
         # An engine that a conda file doesn't pin could change with no trace in the identity.
-        unpinned = dict.fromkeys(find_backend(keys["backend"]).engines)
+        unpinned = dict.fromkeys(find_backend(keys.backend).engines)
         yield Probe(
             scene,
             task,
             where=study.where("scenes", scene),
-            interpreter=keys["interpreter"],
-            request=scene_request(keys, task, unpinned | parts["simulator"].identity, effects=[]),
+            interpreter=keys.interpreter,
+            request=scene_request(keys, task, unpinned | parts.simulator, effects=[]),
             params=next(iter(users[0].params), {}),
             trials={name: pair for each in users for name, pair in trials(each.params).items()},
-            code=content_hash([parts["scene_source"].identity, parts["scene_files"].identity]),
+            code=content_hash([parts.source.identity, parts.files.identity]),
         )
 
 

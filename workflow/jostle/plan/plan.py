@@ -2,16 +2,66 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import BaseModel
+
+from jostle.episode.perturbation import Perturbation
 from jostle.errors import JostleError
 from jostle.files import read_json
 from jostle.hashing import content_hash
+from jostle.scenes.scene import Start
 from jostle.store.layout import FORMAT
+from jostle.study.config import Config, PolicyConfig, SceneConfig
+
+ENTRY_COLUMNS = ["episode", "set", "condition", "scenario", "seed", "policy"]
+"""The columns of episodes.parquet that identify a planned episode: see `Episode.entry`."""
+
+
+class PlannedScene(SceneConfig):
+    """A scene's keys, with every task named."""
+
+    instructions: Any = None
+    """The content of the file of wordings, in place of its path."""
+
+
+class PlannedConfig(Config):
+    """config.yaml, with nothing left to look up in another file."""
+
+    scenes: dict[str, PlannedScene]  # type: ignore[assignment]
+    baseline: str
+
+
+class PlannedSet(BaseModel, extra="allow", frozen=True):
+    """A scenario set's keys. Those without a field here are kept only for readers of plan.json."""
+
+    id: str
+    scene: str
+    suite: str | None = None
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What an episode's id covers, apart from its scenario and its seed. Each text is a hash."""
+
+    simulator: dict[str, str]
+    """The version of each of the simulator's distributions."""
+    scene_source: str
+    scene_files: str
+    policy_keys: str
+    policy_source: str
+    policy_files: str
+    step_loop: int = 1
+    """The step loop's revision."""
+
+    @cached_property
+    def stored(self) -> dict[str, Any]:
+        """Its form in ids and files. The first release had the first loop, and no key for it."""
+        return {k: v for k, v in _fields(self).items() if (k, v) != ("step_loop", 1)}
 
 
 @dataclass(frozen=True)
@@ -21,76 +71,115 @@ class Setup:
     scene: str
     task: str
     policy: str
-    identity: dict[str, Any]
-    """The simulator's versions, and a hash each of the policy's keys, the files and the source."""
+    identity: Identity
     files: dict[str, str]
     """The SHA-256 of each file behind `identity`, by its path from the study's folder."""
 
     @cached_property
     def digest(self) -> str:
-        return content_hash(self.identity)
+        return content_hash(self.identity.stored)
 
 
 @dataclass(frozen=True, slots=True)
 class Scenario:
+    """One task of a scene, with its params and its perturbations."""
+
+    id: str
     base: str
+    """The id of the same scenario without its perturbations."""
     task: str
     params: dict[str, Any]
-    perturbations: list[dict[str, Any]]
-    effects: str
+    perturbations: Sequence[Perturbation] = ()
+    effects: str = ""
     """A hash of the effects' revisions or source."""
 
-    def random_seed(self, seed: int) -> int:
-        """The same for every policy and every level, and small enough for any simulator."""
-        return int(content_hash([self.task, self.params, seed])[:8], 16) >> 1
+    def start(self, seed: int) -> Start:
+        """The start of the episodes with this seed number, for every policy and every level."""
+        small_enough_anywhere = int(content_hash([self.task, self.params, seed])[:8], 16) >> 1
+        return Start(small_enough_anywhere, seed, self.params)
+
+    def to_json(self) -> dict[str, Any]:
+        perturbations = [each.stored for each in self.perturbations]
+        own = {"base": self.base, "task": self.task, "params": self.params}
+        return own | {"perturbations": perturbations, "effects": self.effects}
+
+
+class Seeds(NamedTuple):
+    """The seed numbers that one scenario runs with: `range(first, stop)`."""
+
+    scenario: str
+    first: int
+    stop: int
 
 
 @dataclass(frozen=True)
 class Cell:
-    """One condition of one set."""
+    """One condition of one set, on all of the set's scenarios."""
 
     set: str
     scene: str
     condition: str
-    scenarios: list[tuple[str, int, int]]
-    """Each scenario's id, its first seed, and one past its last."""
+    scenarios: list[Seeds]
     swept: dict[str, Any] = field(default_factory=dict)
     axis: str | None = None
     level: float | None = None
     search: str | None = None
-    """Shared by the cells that are one search's ladder, from mild to severe."""
+    """The name, within its set, of the search that has this cell among its levels."""
     search_episodes: int | None = None
+
+    @property
+    def is_chosen(self) -> bool:
+        """Whether a chooser decides which of its episodes are run."""
+        return self.search is not None
 
 
 class Episode(NamedTuple):
+    """One policy on one scenario with one seed, and the cell that asks for it."""
+
     id: str
     cell: Cell
-    scenario: str
+    scenario: Scenario
     seed: int
     setup: Setup
+
+    @classmethod
+    def of(cls, cell: Cell, scenario: Scenario, seed: int, setup: Setup) -> "Episode":
+        # Canonical JSON, spelled out: this runs once for every episode of every run.
+        text = (
+            f'{{"effects":"{scenario.effects}","scenario":"{scenario.id}",'
+            f'"seed":{seed},"setup":"{setup.digest}"}}'
+        )
+        return cls(hashlib.sha256(text.encode()).hexdigest(), cell, scenario, seed, setup)
+
+    @property
+    def entry(self) -> tuple[str, str, str, str, int, str]:
+        """Its form in files, as ENTRY_COLUMNS, from which `Plan.look_up` finds it again."""
+        cell = self.cell
+        return self.id, cell.set, cell.condition, self.scenario.id, self.seed, self.setup.policy
 
 
 @dataclass(frozen=True)
 class Plan:
-    config: dict[str, Any]
-    """config.yaml with every default spelled out, and the content of `instructions`."""
-    sets: list[dict[str, Any]]
+    config: PlannedConfig
+    sets: list[PlannedSet]
     scenes: dict[str, dict[str, Any]]
-    """What the identity of each scene's bases covers."""
+    """The keys of each scene that its bases' ids cover."""
     setups: list[Setup]
     scenarios: dict[str, Scenario]
     cells: list[Cell]
     versions: dict[str, str]
-    """Of Jostle and what its analyses use. A setup has the simulator's."""
+    """The versions of Jostle and of the libraries behind its analyses."""
     study_files: list[str]
-    """The files that the study is made of, beside the setups'."""
+    """The files that the study is made of, beside those of its setups."""
 
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
-            **{name: getattr(self, name) for name in self.__dataclass_fields__},
-            "setups": list(map(_fields, self.setups)),
-            "scenarios": {id: _fields(scenario) for id, scenario in self.scenarios.items()},
+            **_fields(self),
+            "config": self.config.model_dump(mode="json"),
+            "sets": [each.model_dump(exclude_unset=True) for each in self.sets],
+            "setups": [_fields(each) | {"identity": each.identity.stored} for each in self.setups],
+            "scenarios": {id: scenario.to_json() for id, scenario in self.scenarios.items()},
             "cells": list(map(_fields, self.cells)),
         }
 
@@ -99,14 +188,36 @@ class Plan:
         if content["format"] > FORMAT:
             raise JostleError(f"This plan has format {content['format']}. Upgrade Jostle.")
         parts = {name: content[name] for name in cls.__dataclass_fields__}
-        parts["setups"] = [Setup(**setup) for setup in content["setups"]]
-        parts["scenarios"] = {id: Scenario(**item) for id, item in content["scenarios"].items()}
-        parts["cells"] = [Cell(**cell) for cell in content["cells"]]
+        parts["config"] = PlannedConfig.model_validate(content["config"])
+        parts["sets"] = [PlannedSet(**each) for each in content["sets"]]
+        parts["setups"] = [
+            Setup(**each | {"identity": Identity(**each["identity"])}) for each in content["setups"]
+        ]
+        parts["scenarios"] = {
+            id: Scenario(
+                id, **each | {"perturbations": [Perturbation(**p) for p in each["perturbations"]]}
+            )
+            for id, each in content["scenarios"].items()
+        }
+        parts["cells"] = [
+            Cell(**each | {"scenarios": [Seeds(*seeds) for seeds in each["scenarios"]]})
+            for each in content["cells"]
+        ]
         return cls(**parts)
 
     @classmethod
     def read(cls, path: Path) -> "Plan":
         return cls.from_json(read_json(path))
+
+    def scene_keys(self, setup: Setup) -> PlannedScene:
+        return self.config.scenes[setup.scene]
+
+    def policy_keys(self, setup: Setup) -> PolicyConfig:
+        return self.config.policies[setup.policy]
+
+    def simulator(self, scene: str) -> dict[str, str]:
+        """The version of each distribution that a scene's episodes were planned for."""
+        return next(setup.identity.simulator for setup in self.setups if setup.scene == scene)
 
     @cached_property
     def _setups(self) -> dict[tuple[str, str], dict[str, Setup]]:
@@ -116,28 +227,31 @@ class Plan:
         return setups
 
     def setups_of(self, cell: Cell, scenario: str) -> dict[str, Setup]:
-        """By policy."""
+        """The setups that run one of a cell's scenarios, by policy."""
         return self._setups[cell.scene, self.scenarios[scenario].task]
 
-    def episode(self, cell: Cell, scenario: str, seed: int, setup: Setup) -> Episode:
-        # Canonical JSON, spelled out: this runs once for every episode of every run.
-        text = (
-            f'{{"effects":"{self.scenarios[scenario].effects}","scenario":"{scenario}",'
-            f'"seed":{seed},"setup":"{setup.digest}"}}'
-        )
-        return Episode(hashlib.sha256(text.encode()).hexdigest(), cell, scenario, seed, setup)
+    def episode(self, cell: Cell, scenario: str, seed: int, policy: str) -> Episode:
+        setup = self.setups_of(cell, scenario)[policy]
+        return Episode.of(cell, self.scenarios[scenario], seed, setup)
 
     def fixed_episodes(self) -> Iterator[Episode]:
-        """All but the searches'. One that several sets share comes once for each."""
+        """The episodes that no chooser decides on. One that sets share comes once for each."""
         for cell in self.cells:
-            if cell.search is None:
-                for scenario, first, stop in cell.scenarios:
-                    for setup in self.setups_of(cell, scenario).values():
-                        for seed in range(first, stop):
-                            yield self.episode(cell, scenario, seed, setup)
+            for scenario, first, stop in () if cell.is_chosen else cell.scenarios:
+                for setup in self.setups_of(cell, scenario).values():
+                    for seed in range(first, stop):
+                        yield Episode.of(cell, self.scenarios[scenario], seed, setup)
+
+    def look_up(self, entries: Iterable[Sequence[Any]]) -> list[Episode]:
+        """The episodes that have these values of `Episode.entry`."""
+        cells = {(cell.set, cell.condition): cell for cell in self.cells}
+        return [
+            self.episode(cells[set_id, condition], scenario, seed, policy)
+            for _, set_id, condition, scenario, seed, policy in entries
+        ]
 
     def only(self, setups: list[Setup], scenarios: Iterable[str], cells: list[Cell]) -> "Plan":
-        """The part that one job needs."""
+        """The part of the plan that one job needs."""
         kept = {id: self.scenarios[id] for id in scenarios}
         return replace(self, sets=[], setups=setups, scenarios=kept, cells=cells, study_files=[])
 

@@ -17,12 +17,14 @@ RENDERER_VARIABLES = ("MUJOCO_GL", "VK_ICD_FILENAMES", "VK_DRIVER_FILES")
 
 @dataclass(frozen=True)
 class Probe:
+    """The order to find out what one task of a scene offers."""
+
     scene: str
     task: str
     where: str
     interpreter: str | None
     request: dict[str, Any]
-    """To open the scene."""
+    """The worker's request that opens the scene."""
     params: Params
     trials: dict[str, tuple[Params, Params]]
     code: str

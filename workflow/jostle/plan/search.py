@@ -1,50 +1,50 @@
-"""Which episodes a search takes. The planner replays it against the store, and a job goes on."""
+"""The chooser behind `search`: one policy's levels, picked to find its breaking point."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from jostle.analysis.search import next_rung
+from jostle.plan.chooser import Chooser
 from jostle.plan.plan import Cell, Episode, Plan
 from jostle.store.store import Stored
 
 
-def all_episodes(plan: Plan, stored: Mapping[str, Stored]) -> Iterator[Episode]:
-    """The plan's episodes, with each search's as far as `stored` lets it go."""
-    yield from plan.fixed_episodes()
-    yield from searched_episodes(plan, stored)
+class Search(Chooser):
+    """Its cells are the rungs of a ladder of levels, from mild to severe."""
+
+    @property
+    def name(self) -> str:
+        return f"search '{self.cells[0].set}' of '{self.policies[0]}'"
+
+    @property
+    def budget(self) -> int:
+        return self.cells[0].search_episodes or 0
+
+    def batches(self, outcomes: Mapping[str, Stored]) -> Iterator[list[Episode]]:
+        scenarios = len(self.cells[0].scenarios)
+        turns = scenarios * self.cells[0].scenarios[0].stop
+        taken: dict[int, set[int]] = defaultdict(set)
+        seen: list[tuple[int, bool]] = []
+        for spent in range(self.budget):
+            rung = next_rung(len(self.cells), seen)
+            # A repeated episode says nothing, so a level that has had them all gets new seeds.
+            free = (turn % turns for turn in range(spent, spent + turns))
+            turn = next((turn for turn in free if turn not in taken[rung]), len(taken[rung]))
+            taken[rung].add(turn)
+            cell = self.cells[rung]
+            scenario = cell.scenarios[turn % scenarios].scenario
+            episode = self.plan.episode(cell, scenario, turn // scenarios, self.policies[0])
+            yield [episode]
+            # One that its perturbation missed isn't on the curve, but it does say to go harsher.
+            if outcomes[episode.id].status != "error":
+                seen.append((rung, bool(outcomes[episode.id].success)))
 
 
-def searched_episodes(plan: Plan, stored: Mapping[str, Stored]) -> Iterator[Episode]:
-    """A search stops at an episode that is still not in `stored` once it has been yielded."""
+def searches(plan: Plan) -> Iterator[Search]:
     ladders: dict[tuple[str, str], list[Cell]] = defaultdict(list)
     for cell in plan.cells:
         if cell.search is not None:
             ladders[cell.set, cell.search].append(cell)
     for ladder in ladders.values():
-        for policy in plan.setups_of(ladder[0], ladder[0].scenarios[0][0]):
-            yield from _search(plan, ladder, policy, stored)
-
-
-def _search(
-    plan: Plan, ladder: list[Cell], policy: str, stored: Mapping[str, Stored]
-) -> Iterator[Episode]:
-    scenarios, seeds = len(ladder[0].scenarios), ladder[0].scenarios[0][2]
-    turns = scenarios * seeds
-    taken: dict[int, set[int]] = defaultdict(set)
-    outcomes: list[tuple[int, bool]] = []
-    for spent in range(ladder[0].search_episodes or 0):
-        rung = next_rung(len(ladder), outcomes)
-        # An episode says nothing the second time, so a level that has had them all gets new seeds.
-        free = (turn % turns for turn in range(spent, spent + turns))
-        turn = next((turn for turn in free if turn not in taken[rung]), len(taken[rung]))
-        taken[rung].add(turn)
-        cell = ladder[rung]
-        scenario = cell.scenarios[turn % scenarios][0]
-        setup = plan.setups_of(cell, scenario)[policy]
-        episode = plan.episode(cell, scenario, turn // scenarios, setup)
-        yield episode
-        if episode.id not in stored:
-            return
-        # One that its perturbation missed isn't on the curve, but it does say to go harsher.
-        if stored[episode.id].status != "error":
-            outcomes.append((rung, bool(stored[episode.id].success)))
+        for policy in plan.setups_of(ladder[0], ladder[0].scenarios[0].scenario):
+            yield Search(plan, ladder, [policy])

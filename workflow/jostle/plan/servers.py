@@ -20,16 +20,16 @@ PORT = "{port}"
 
 @dataclass(frozen=True)
 class ServerDemands:
-    """In JSON's types, so that a job can check them after the user has edited the study."""
+    """What one served policy asks of its scenes. A job checks them once those have been probed."""
 
     policy: str
-    keys: dict[str, Any]
+    keys: PolicyConfig
     states: dict[str, str]
     """The rotation convention of each scene that it runs on."""
     where: dict[str, str]
-    """How a fault in its `url` or its `api_key_env` starts."""
+    """The file and line that open a message about its `url` or its `api_key_env`."""
     inputs: list[tuple[dict[str, Any], str]]
-    """The rule of each sound input, and how a fault in it starts."""
+    """The rule of each sound input, and the file and line that open a message about it."""
 
     def faults_on(self, task: str, offered: Capabilities) -> Iterator[str]:
         for rule, where in self.inputs:
@@ -38,7 +38,7 @@ class ServerDemands:
 
 
 def server_identity(keys: PolicyConfig) -> dict[str, Any]:
-    """A preset counts as the keys that it stands for."""
+    """What a server adds to a policy's identity. A preset counts as the keys that it stands for."""
     return {
         "protocol": _protocol(keys),
         "revision": REVISION,
@@ -47,11 +47,18 @@ def server_identity(keys: PolicyConfig) -> dict[str, Any]:
     }
 
 
+def serves_each_task(keys: PolicyConfig) -> bool:
+    """Whether a policy's `serve` command starts another server for each task."""
+    return "{task}" in (keys.serve or "")
+
+
 def _protocol(keys: PolicyConfig) -> str:
     return "openpi" if keys.openpi else "vla_eval"
 
 
 class DeclaredServer:
+    """A served policy as config.yaml declares it, with the checks that need no scene."""
+
     def __init__(self, study: Study, name: str) -> None:
         self.study = study
         self.name = name
@@ -76,7 +83,7 @@ class DeclaredServer:
     def demands(self) -> ServerDemands:
         return ServerDemands(
             self.name,
-            self.keys.model_dump(mode="json"),
+            self.keys,
             {scene: config.state for scene, config in self.scenes.items()},
             {"url": self._where(_protocol(self.keys)), "api_key_env": self._where("api_key_env")},
             [(each.rule, self._where_input(each)) for each in self.sound],
@@ -133,7 +140,7 @@ def declared_servers(study: Study) -> list[DeclaredServer]:
 
 
 def _url_fault(url: str, served: bool) -> str | None:
-    """It never quotes the URL, which may hold a password."""
+    """What is wrong with a server's URL, without quoting it: it may hold a password."""
     example = f'"ws://localhost:{PORT if served else 8000}"'
     try:
         parts = urlsplit(url.replace(PORT, "1"))

@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from jostle.errors import JostleError
+from jostle.episode import rollout
+from jostle.errors import INSTALL, JostleError
 from jostle.files import at_home
 from jostle.hashing import content_hash
 from jostle.plan.launch import with_task
-from jostle.plan.plan import Setup
+from jostle.plan.plan import Identity, Setup
 from jostle.plan.servers import server_identity
 from jostle.plan.sources import CondaEnvironment, Content, Interpreter, Sources, check_defined
 from jostle.policies import servers
@@ -27,7 +28,7 @@ POLICY_KEYS_OUTSIDE_IDENTITY = {
 
 
 def scene_identity(keys: SceneConfig) -> dict[str, Any]:
-    """Defaults are left out, so that a new key with a default changes no id."""
+    """The keys that a base's id covers. Defaults are left out, so that a new key changes no id."""
     defaults = find_backend(keys.backend).default_options
     identity = keys.model_dump(exclude=SCENE_KEYS_OUTSIDE_IDENTITY, exclude_defaults=True)
     options = {
@@ -43,8 +44,16 @@ def policy_identity(keys: PolicyConfig) -> dict[str, Any]:
     return identity | server_identity(keys) if keys.url else identity
 
 
+class SceneParts(NamedTuple):
+    """What identifies one task of a scene, beyond its keys."""
+
+    simulator: dict[str, str]
+    source: Content
+    files: Content
+
+
 class Setups:
-    """`make` leaves out what it can't identify, and says why in `faults`."""
+    """Makes a study's setups. It leaves out those it can't identify, and says why in `faults`."""
 
     def __init__(self, study: Study, sources: Sources, use_conda: bool) -> None:
         self.study = study
@@ -53,19 +62,27 @@ class Setups:
         self.faults = list(_twin_servers(study))
         self.warnings: list[str] = []
         self.interpreter = cache(self._interpreter)
-        self.scene_parts: dict[tuple[str, str], dict[str, Content]] = {}
-        """For each scene and task that could be identified."""
+        self.scene_parts: dict[tuple[str, str], SceneParts] = {}
+        """The parts of each scene and task that could be identified."""
 
     def make(self, scene: str, task: str, effects: Content) -> Iterator[Setup]:
         with self._noting("scenes", "scene", scene):
             self.scene_parts[scene, task] = self._scene_parts(scene, task)
         for policy in self.study.policies(scene) if (scene, task) in self.scene_parts else ():
             with self._noting("policies", "policy", policy):
-                parts = self.scene_parts[scene, task] | self._policy_parts(scene, task, policy)
-                identity: dict[str, Any] = {k: content_hash(v.identity) for k, v in parts.items()}
-                identity["simulator"] = parts["simulator"].identity
-                files = {name: sha for part in parts.values() for name, sha in part.files.items()}
-                yield Setup(scene, task, policy, identity, files | effects.files)
+                own = self.scene_parts[scene, task]
+                source, files = self._policy_parts(scene, task, policy)
+                identity = Identity(
+                    simulator=own.simulator,
+                    scene_source=content_hash(own.source.identity),
+                    scene_files=content_hash(own.files.identity),
+                    policy_keys=content_hash(policy_identity(self.study.config.policies[policy])),
+                    policy_source=content_hash(source.identity),
+                    policy_files=content_hash(files.identity),
+                    step_loop=rollout.REVISION,
+                )
+                hashed = own.source | own.files | source | files | effects
+                yield Setup(scene, task, policy, identity, hashed.files)
 
     @contextmanager
     def _noting(self, section: str, kind: str, name: str) -> Iterator[None]:
@@ -80,7 +97,7 @@ class Setups:
             return CondaEnvironment(self.study.folder / keys.conda)
         return Interpreter(keys.interpreter, self.study.folder)
 
-    def _scene_parts(self, scene: str, task: str) -> dict[str, Content]:
+    def _scene_parts(self, scene: str, task: str) -> SceneParts:
         keys = self.study.config.scenes[scene]
         backend, interpreter = find_backend(keys.backend), self.interpreter(scene)
         versions = interpreter.versions(*backend.simulators, *backend.engines)
@@ -103,13 +120,10 @@ class Setups:
             if os.path.isfile(self.study.folder / text)  # noqa: PTH113 (any text must be safe)
             and self._names_an_unhashed_file(text, files | source)
         )
-        return {
-            "simulator": Content({name: found for name, found in versions.items() if found}),
-            "scene_source": source,
-            "scene_files": files,
-        }
+        return SceneParts({name: found for name, found in versions.items() if found}, source, files)
 
-    def _policy_parts(self, scene: str, task: str, policy: str) -> dict[str, Content]:
+    def _policy_parts(self, scene: str, task: str, policy: str) -> tuple[Content, Content]:
+        """A policy's source and its files."""
         keys = self.study.config.policies[policy]
         files, source = self.sources.files(with_task(keys.files, task)), Content()
         if keys.python:
@@ -124,11 +138,7 @@ class Setups:
                     f"its `args` name '{text}', which its `files` don't cover, so new content "
                     "there would go unnoticed. Add it to `files`."
                 )
-        return {
-            "policy_keys": Content(policy_identity(keys)),
-            "policy_source": source,
-            "policy_files": files,
-        }
+        return source, files
 
     def _names_an_unhashed_file(self, text: str, hashed: Content) -> bool:
         folder = self.study.folder
@@ -150,9 +160,8 @@ def _how_to_get(distribution: str, keys: SceneConfig, interpreter: Interpreter) 
     if keys.conda and not keys.interpreter:
         return f"{distribution} isn't installed here. To use {keys.conda}, pass `--sdm conda`."
     where = keys.interpreter or "Jostle's environment"
-    return (
-        f"{distribution} isn't installed in {where}. Install it, or set the scene's `interpreter`."
-    )
+    advice = INSTALL.get(distribution, "Install it.")
+    return f"{distribution} isn't installed in {where}. {advice} Or set the scene's `interpreter`."
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -3,15 +3,19 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from jostle.hashing import content_hash
-from jostle.plan.plan import Episode, Plan, Setup
-from jostle.plan.tally import OpenSearch, Tally
+from jostle.plan.chooser import Chooser
+from jostle.plan.choosers import choosers
+from jostle.plan.plan import Episode, Plan, PlannedScene
+from jostle.plan.tally import Tally
 from jostle.plan.timings import Timing, read_timing
-from jostle.store.layout import Results
+from jostle.store.layout import FORMAT, Results
+from jostle.study.config import PolicyConfig
+from jostle.study.resources import Resources, of_one_job
 
 MOST_EPISODES = 5_000
 """A supervisor keeps its shard's rows in memory."""
@@ -19,65 +23,90 @@ GUESS = Timing(start_s=1, episode_s=1)
 CLIENTS_PER_SERVER_JOB = 4
 """A worker that waits for a server leaves its core idle, so a job runs several."""
 USABLE_RUNTIME = 0.7
-"""Of a job's time limit, since the next node may be slower than the last."""
+"""The share of a job's time limit to fill, since the next node may be slower than the last."""
 
 
 class Cluster(NamedTuple):
+    """What packing needs to know about a Slurm cluster."""
+
     runtime: int | None = None
     """The minutes that a job gets if the study doesn't say."""
     overhead_s: float = 30
-    """To submit a job, and for Snakemake to start in it."""
+    """The seconds that it takes to submit a job, and for Snakemake to start in it."""
 
 
 @dataclass(frozen=True)
 class Shard:
-    """A job's work order: all that it reads."""
+    """The order of one job that simulates: a list of one setup's episodes, or one chooser."""
 
     plan: Plan
-    """Only the part that this job needs. It has cells only if the job is a search."""
+    """The part of the plan that this job needs."""
     count: int
-    episodes: list[tuple[str, str, int, int]] = field(default_factory=list)
-    """Each one's id, scenario, seed, and earlier attempts."""
+    """The most episodes that it simulates."""
+    episodes: list[Episode] = field(default_factory=list)
+    attempts: dict[str, int] = field(default_factory=dict)
+    """How often each of `episodes` has ended in an error, if it has."""
+    chooser_number: int | None = None
+    """The place of its chooser among those of the whole plan."""
 
     @cached_property
     def id(self) -> str:
         setups = [setup.digest for setup in self.plan.setups]
-        searched = [(cell.set, cell.scenarios) for cell in self.plan.cells]
-        return content_hash([setups, searched, [episode[0] for episode in self.episodes]])
+        return content_hash([setups, self.chooser_number, [each.id for each in self.episodes]])
+
+    @cached_property
+    def chooser(self) -> Chooser | None:
+        return None if self.chooser_number is None else choosers(self.plan)[0]
 
     @property
-    def scene_keys(self) -> dict[str, Any]:
-        return dict(self.plan.config["scenes"][self.plan.setups[0].scene])
+    def scene_keys(self) -> PlannedScene:
+        return self.plan.scene_keys(self.plan.setups[0])
 
     @property
-    def policy_keys(self) -> dict[str, Any]:
-        return dict(self.plan.config["policies"][self.plan.setups[0].policy])
+    def policies(self) -> dict[str, PolicyConfig]:
+        return {setup.policy: self.plan.policy_keys(setup) for setup in self.plan.setups}
 
-    @property
-    def resources(self) -> dict[str, Any]:
-        return dict(self.scene_keys["resources"] | self.policy_keys["resources"])
-
-    @property
-    def workers(self) -> int:
-        keys = self.policy_keys
-        if keys["python"] or self.plan.cells:
+    def threads(self, slots: int, cluster: Cluster | None) -> int:
+        """The cores to ask for. On a cluster, a chooser gets several only through `workers`."""
+        if not self.chooser:
             return 1
-        cap = keys["workers"] or CLIENTS_PER_SERVER_JOB
+        caps = [keys.workers for keys in self.policies.values() if keys.workers]
+        return min(self.chooser.batch_size, *caps, max(caps, default=1) if cluster else slots)
+
+    def workers(self, threads: int) -> int:
+        """How many episodes it plays at once, in a job with this many threads."""
+        caps = [keys.workers for keys in self.policies.values() if keys.workers]
+        if self.chooser:
+            return min([threads, self.chooser.batch_size, *caps])
+        if self.plan.policy_keys(self.plan.setups[0]).python:
+            return 1
+        cap = min(caps, default=CLIENTS_PER_SERVER_JOB)
         # The most that divides the cap, so that whole jobs can reach it.
         return min(self.count, max(n for n in range(1, CLIENTS_PER_SERVER_JOB + 1) if cap % n == 0))
 
+    def resources(self, threads: int = 1) -> Resources:
+        own = {name: keys.resources for name, keys in self.policies.items()}
+        return of_one_job(self.scene_keys.resources, own, threads)
+
     def to_json(self) -> dict[str, Any]:
-        return {**self.plan.to_json(), "count": self.count, "episodes": self.episodes}
+        return {
+            "format": FORMAT,
+            **{name: getattr(self, name) for name in self.__dataclass_fields__},
+            "plan": self.plan.to_json(),
+            "episodes": [episode.entry for episode in self.episodes],
+        }
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Shard":
-        return cls(Plan.from_json(content), content["count"], content["episodes"])
+        plan = Plan.from_json(content["plan"])
+        episodes = plan.look_up(content["episodes"])
+        return cls(plan, content["count"], episodes, content["attempts"], content["chooser_number"])
 
 
 def pack(
     plan: Plan, tally: Tally, results: Results, slots: int, cluster: Cluster | None = None
 ) -> list[Shard]:
-    """`slots` is how many jobs can run at once."""
+    """The shards for all that is left to simulate. `slots` is how many jobs can run at once."""
     groups: dict[tuple[str, str, str], list[Episode]] = defaultdict(list)
     for episode in tally.missing:
         groups[episode.setup.scene, episode.setup.task, episode.setup.policy].append(episode)
@@ -85,11 +114,16 @@ def pack(
     total_s = sum(
         len(g) * (t or GUESS).episode_s for g, t in zip(groups.values(), timings, strict=True)
     )
-    shards = [_search_shard(plan, search) for search in tally.searches]
+    shards = [
+        Shard(each.chooser.own_plan(), each.left, chooser_number=each.number)
+        for each in tally.open_choosers
+    ]
     for group, timing in zip(groups.values(), timings, strict=True):
         whole = Shard(plan.only([group[0].setup], [], []), len(group))
-        at_once = min(slots, (whole.policy_keys["workers"] or math.inf) / whole.workers)
-        if size := plan.config["shard_episodes"]:
+        at_once = min(
+            slots, (plan.policy_keys(group[0].setup).workers or math.inf) / whole.workers(1)
+        )
+        if size := plan.config.shard_episodes:
             pieces = math.ceil(len(group) / size)
         elif timing is None and len(groups) < 2 * slots:
             # Any one of the few setups may turn out to be the slow one.
@@ -107,29 +141,19 @@ def pack(
 
 
 def _pieces_that_fit(whole: Shard, timing: Timing, cluster: Cluster) -> int:
-    """A shard that turns out too long all the same is queued again, and goes on."""
-    if not (minutes := whole.resources.get("runtime", cluster.runtime)):
+    """How many jobs it takes to stay within the time limit. One that doesn't is queued again."""
+    if not (minutes := whole.resources().get("runtime", cluster.runtime)):
         return 1
-    usable_s = 60 * minutes * USABLE_RUNTIME - cluster.overhead_s - timing.start_s
+    usable_s = 60 * int(minutes) * USABLE_RUNTIME - cluster.overhead_s - timing.start_s
     return math.ceil(whole.count / max(int(usable_s / timing.episode_s), 1))
 
 
 def _deal(plan: Plan, group: list[Episode], pieces: int, tried: dict[str, int]) -> Iterator[Shard]:
-    """In turn, so that the harsh levels, whose episodes are long, are spread evenly."""
+    """Deal episodes in turn, so that the harsh levels, whose episodes are long, spread evenly."""
+    cells = [replace(cell, scenarios=[]) for cell in {id(e.cell): e.cell for e in group}.values()]
     for piece in range(pieces):
         episodes = group[piece::pieces]
-        part = plan.only([group[0].setup], (episode.scenario for episode in episodes), cells=[])
-        listed = [(e.id, e.scenario, e.seed, tried.get(e.id, 0)) for e in episodes]
-        yield Shard(part, len(listed), listed)
-
-
-def _search_shard(plan: Plan, search: OpenSearch) -> Shard:
-    cells = [cell for cell in plan.cells if cell.set == search.set and cell.search is not None]
-    scenarios = [scenario for cell in cells for scenario, _, _ in cell.scenarios]
-    tasks = {plan.scenarios[scenario].task for scenario in scenarios}
-    setups: list[Setup] = [
-        setup
-        for setup in plan.setups
-        if (setup.scene, setup.policy) == (search.scene, search.policy) and setup.task in tasks
-    ]
-    return Shard(plan.only(setups, scenarios, cells), search.episodes)
+        part = plan.only([group[0].setup], (episode.scenario.id for episode in episodes), cells)
+        yield Shard(
+            part, len(episodes), episodes, {e.id: tried[e.id] for e in episodes if e.id in tried}
+        )

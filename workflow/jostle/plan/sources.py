@@ -31,6 +31,8 @@ _ENTRY_POINT = re.compile(r"(\w[\w.]*):\w+")
 
 @dataclass
 class Content:
+    """The hashed source or files behind one part of an identity."""
+
     identity: dict[str, Any] = field(default_factory=dict)
     """Hashes or versions, under names that don't depend on where the study lies."""
     files: dict[str, str] = field(default_factory=dict)
@@ -74,7 +76,7 @@ class Interpreter:
 
 
 class CondaEnvironment(Interpreter):
-    """One that Snakemake may not have built yet, so its file's pins stand in for it."""
+    """A conda environment, known by its file's pins, since it may not have been built yet."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(None, path.parent)
@@ -96,11 +98,13 @@ class CondaEnvironment(Interpreter):
 
 
 def _normalised(distribution: str) -> str:
-    """As pip compares names: hf_libero is hf-libero."""
+    """A distribution's name as pip compares it: hf_libero is hf-libero."""
     return re.sub(r"[-_.]+", "-", distribution).lower()
 
 
 class Sources:
+    """Finds and hashes the files and modules that a study names."""
+
     def __init__(self, folder: Path, results: Results) -> None:
         self.folder = folder
         self.hash = cache(lambda path: cached_file_hash(path, results))

@@ -1,42 +1,46 @@
 """A plan against the store: what is reused, and what is left to simulate."""
 
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from jostle.plan.plan import Episode, Plan
-from jostle.plan.search import searched_episodes
+from jostle.plan.chooser import Chooser
+from jostle.plan.choosers import choosers
+from jostle.plan.plan import Episode, Plan, Setup
 from jostle.store.store import Stored
 
 
-class OpenSearch(NamedTuple):
-    set: str
-    scene: str
-    policy: str
-    episodes: int
-    """At most how many are left."""
+class OpenChooser(NamedTuple):
+    """A chooser that has reached an episode which the store lacks."""
+
+    chooser: Chooser
+    number: int
+    """Its place among the plan's choosers."""
+    left: int
+    """The most episodes that it may still simulate."""
 
 
 @dataclass(frozen=True)
 class Tally:
     reused: int
-    missing: list[Episode]
-    """Each once, and without the searches'."""
-    searches: list[OpenSearch]
-    attempts: dict[str, int]
+    """How many of the plan's episodes the store has."""
+    taken: list[list[Episode]]
+    """For each chooser, the episodes that it takes as far as the store lets it go."""
+    missing: list[Episode] = field(default_factory=list)
+    """The fixed episodes that have to be simulated, each once."""
+    open_choosers: list[OpenChooser] = field(default_factory=list)
+    attempts: dict[str, int] = field(default_factory=dict)
     """How often each missing episode has ended in an error."""
-    tasks: set[tuple[str, str]]
-    """The scenes and tasks that have something left to simulate."""
 
     @property
-    def policies(self) -> set[str]:
-        """Those that have something left to simulate."""
-        return {each.setup.policy for each in self.missing} | {s.policy for s in self.searches}
+    def setups(self) -> list[Setup]:
+        """The setups that have something left to simulate, some of them more than once."""
+        chosen = [setup for each in self.open_choosers for setup in each.chooser.own_plan().setups]
+        return [*(episode.setup for episode in self.missing), *chosen]
 
     @property
     def to_simulate(self) -> int:
-        return len(self.missing) + sum(search.episodes for search in self.searches)
+        return len(self.missing) + sum(each.left for each in self.open_choosers)
 
 
 def tally(plan: Plan, stored: Mapping[str, Stored]) -> Tally:
@@ -47,29 +51,13 @@ def tally(plan: Plan, stored: Mapping[str, Stored]) -> Tally:
     missing = [episode for id, episode in planned.items() if id not in valid]
     reused = planned.keys() & valid.keys()
 
-    left: Counter[tuple[str, str, str]] = Counter()
-    ladders = set()
-    for episode in searched_episodes(plan, valid):
-        cell = episode.cell
-        job = (cell.set, cell.scene, episode.setup.policy)
-        if (job, cell.search) not in ladders:
-            ladders.add((job, cell.search))
-            left[job] += cell.search_episodes or 0
-        if episode.id in valid:
-            reused.add(episode.id)
-            left[job] -= 1
-    searches = [OpenSearch(*job, count) for job, count in left.items() if count]
-    searched = {search.set for search in searches}
-    tasks = {(episode.setup.scene, episode.setup.task) for episode in missing} | {
-        (cell.scene, plan.scenarios[scenario].task)
-        for cell in plan.cells
-        if cell.set in searched
-        for scenario, _, _ in cell.scenarios
-    }
-    return Tally(
-        reused=len(reused),
-        missing=missing,
-        searches=searches,
-        tasks=tasks,
-        attempts={e.id: stored[e.id].attempt for e in missing if e.id in stored},
-    )
+    taken, open_choosers = [], []
+    for number, chooser in enumerate(choosers(plan)):
+        episodes, is_done = chooser.follow(valid)
+        found = {episode.id for episode in episodes if episode.id in valid}
+        taken.append(episodes)
+        reused |= found
+        if not is_done:
+            open_choosers.append(OpenChooser(chooser, number, chooser.budget - len(found)))
+    attempts = {e.id: stored[e.id].attempt for e in missing if e.id in stored}
+    return Tally(len(reused), taken, missing, open_choosers, attempts)

@@ -1,1 +1,1 @@
-"""The supervisor: drives a worker for a shard, a probe or a search."""
+"""The supervisor: drives a worker for a shard, a probe or a replay."""

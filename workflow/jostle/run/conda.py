@@ -17,7 +17,7 @@ BUILD = "`jostle run --sdm conda --conda-create-envs-only` builds it."
 
 
 def built_python(folder: Path, file: str) -> str | None:
-    """Snakemake keeps a copy of an environment's file beside what it built from it."""
+    """The Python that Snakemake built from a conda file, found by the copy that it keeps."""
     roots = [ENVIRONMENTS, folder / ENVIRONMENTS]
     if shared := os.environ.get("SNAKEMAKE_CONDA_PREFIX"):
         roots.insert(0, Path(os.path.expandvars(shared)).expanduser())
@@ -30,26 +30,26 @@ def built_python(folder: Path, file: str) -> str | None:
 
 
 def built_pythons(study: Study, scenes: Iterable[str]) -> dict[str, str | None]:
-    """For those of the scenes that name an environment file. None if it isn't built."""
+    """The Python of each of these scenes that names a conda file, or None if it isn't built."""
     files = {scene: study.config.scenes[scene].conda for scene in scenes}
     return {scene: built_python(study.folder, file) for scene, file in files.items() if file}
 
 
 def interpreter_of_a_run(plan: Plan, scene: str, folder: Path, given: str | None) -> str | None:
     """Where to simulate a finished run's scene again. `given` is the command line's choice."""
-    keys = plan.config["scenes"][scene]
+    keys = plan.config.scenes[scene]
     if given:
         return str(Path(given).expanduser().absolute()) if "/" in given else given
-    own: str | None = keys["interpreter"]
-    if not keys["conda"] or (own and shutil.which(python_command(own, folder))):
+    own = keys.interpreter
+    if not keys.conda or (own and shutil.which(python_command(own, folder))):
         return own
-    if python := built_python(folder, keys["conda"]):
+    if python := built_python(folder, keys.conda):
         return python
-    simulator = next(setup.identity["simulator"] for setup in plan.setups if setup.scene == scene)
+    simulator = plan.simulator(scene)
     if own or simulator != {name: version(name) for name in simulator}:
         raise JostleError(
             f"The conda environment of scene '{scene}' isn't built here. Build it with `conda env "
-            f"create --file {shlex.quote(keys['conda'])} --prefix DIR`, and pass "
+            f"create --file {shlex.quote(keys.conda)} --prefix DIR`, and pass "
             "`--interpreter DIR/bin/python`."
         )
     return None

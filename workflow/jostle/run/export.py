@@ -7,6 +7,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from jostle.plan.plan import PlannedScene
 from jostle.run.replay import Replay
 from jostle.scenes.backends import find_backend
 from jostle.scenes.scene import PICTURE_PREFIX
@@ -19,7 +20,7 @@ _JOSTLES_OPTIONS = ("fast_controller", "fast_rendering")
 
 
 class Demonstrations:
-    def __init__(self, file: h5py.File, scene: dict[str, Any], task: str) -> None:
+    def __init__(self, file: h5py.File, scene: PlannedScene, task: str) -> None:
         """robomimic has one environment to a file, so `task` is the first demonstration's."""
         self.file, self.data = file, file.create_group("data")
         self.data.attrs["env_args"] = json.dumps(_env_args(scene, task), indent=4)
@@ -62,14 +63,14 @@ def _key(name: str) -> str:
     return name.replace("/", ":")
 
 
-def _env_args(scene: dict[str, Any], task: str) -> dict[str, Any]:
-    kind, options = _GYM, scene["options"]
-    if scene["backend"] == "robosuite":
+def _env_args(scene: PlannedScene, task: str) -> dict[str, Any]:
+    kind, options = _GYM, scene.options
+    if scene.backend == "robosuite":
         given = find_backend("robosuite").default_options | options
         kind, options = _ROBOSUITE, {k: v for k, v in given.items() if k not in _JOSTLES_OPTIONS}
-        if cameras := scene["cameras"]:
+        if cameras := scene.cameras:
             options["camera_names"] = list(cameras)
-            options["camera_heights"] = [size["height"] for size in cameras.values()]
-            options["camera_widths"] = [size["width"] for size in cameras.values()]
+            options["camera_heights"] = [size.height for size in cameras.values()]
+            options["camera_widths"] = [size.width for size in cameras.values()]
     # robomimic's code reads `type`, and its manual says `env_type`.
     return {"env_name": task, "type": kind, "env_type": kind, "env_kwargs": options}

@@ -2,23 +2,25 @@
 
 import time
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from jostle.errors import JostleError
 from jostle.hashing import canonical_json
 from jostle.plan.launch import episode_request, policy_request, scene_request
-from jostle.plan.plan import Plan, Setup
+from jostle.plan.plan import Episode, Plan, Setup
 from jostle.run.server import Server
-from jostle.run.worker import Worker, WorkerLostError, scene_interpreter
+from jostle.run.worker_process import WorkerLostError, WorkerProcess, scene_interpreter
 from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
 from jostle.store.rows import Row
 
 MOST_FAILED_STARTS = 3
-"""In a row. A worker that crashes once as it starts shouldn't cost the rest of its shard."""
+"""How many workers in a row may crash as they start before the rest of a shard is given up."""
 
 
 class Player:
+    """Plays episodes one at a time, in a worker that holds the last one's setup."""
+
     def __init__(
         self,
         plan: Plan,
@@ -38,19 +40,19 @@ class Player:
         self.in_conda = in_conda
         self.log = log
         self.slot = slot
-        self.worker: Worker | None = None
+        self.worker: WorkerProcess | None = None
         self.setup: Setup | None = None
         self.details = "{}"
         self._failed_starts = 0
         self.start_s = 0.0
         """How long the last setup took to open."""
 
-    def play(self, setup: Setup, scenario_id: str, seed: int) -> Row:
-        """The outcome's columns. Raises JostleError if no episode of this setup can be played."""
-        request = episode_request(self.plan.scenarios[scenario_id], seed)
+    def play(self, episode: Episode) -> Row:
+        """The outcome's columns. Raises JostleError if no episode of its setup can be played."""
+        setup, request = episode.setup, episode_request(episode.scenario, episode.seed)
         try:
             worker = self._open(setup)
-            outcome: Row = worker.ask("play", request, self.plan.config["episode_timeout_s"])
+            outcome: Row = worker.ask("play", request, self.plan.config.episode_timeout_s)
         except WorkerLostError as error:
             self._failed_starts = 0 if self.setup is setup else self._failed_starts + 1
             self._close_worker()
@@ -61,36 +63,36 @@ class Player:
             raise JostleError(self.server.cause_of_death() or str(error)) from error
         return outcome | {"details": self.details}
 
-    def _open(self, setup: Setup) -> Worker:
+    def _open(self, setup: Setup) -> WorkerProcess:
         if self.worker and setup is self.setup:
             return self.worker
         if self.setup and not self._can_switch(self.setup, setup):
             self._close_worker()
-        began, keys = time.monotonic(), self.plan.config["policies"][setup.policy]
-        if not keys["serve"]:
+        began, keys = time.monotonic(), self.plan.policy_keys(setup)
+        if not keys.serve:
             self.server.close()  # An earlier policy's.
-        served = self.server.start(keys, setup.task) if keys["serve"] else None
+        served = self.server.start(keys, setup.task) if keys.serve else None
         worker = self.open_scene(setup)  # While the server loads its weights.
         if served:
-            served.wait(self.plan.config["scenes"][setup.scene]["state"])
+            served.wait(self.plan.scene_keys(setup).state)
         worker.ask("open_policy", policy_request(self.plan, setup, served.port if served else None))
         self._check_files(setup)
         self.setup, self.start_s = setup, time.monotonic() - began
         return worker
 
-    def open_scene(self, setup: Setup) -> Worker:
-        keys: dict[str, Any] = self.plan.config["scenes"][setup.scene]
+    def open_scene(self, setup: Setup) -> WorkerProcess:
+        keys = self.plan.scene_keys(setup)
         interpreter = scene_interpreter(keys, self.in_conda)
-        self.worker = self.worker or Worker(interpreter, self.folder, self.log, self.slot)
+        self.worker = self.worker or WorkerProcess(interpreter, self.folder, self.log, self.slot)
         scenarios = self.plan.scenarios.values()
-        effects = sorted({item["type"] for each in scenarios for item in each.perturbations})
-        request = scene_request(keys, setup.task, setup.identity["simulator"], effects)
+        effects = sorted({item.type for each in scenarios for item in each.perturbations})
+        request = scene_request(keys, setup.task, setup.identity.simulator, effects)
         self.details = canonical_json(self.worker.ask("open_scene", request))
         return self.worker
 
     def _can_switch(self, old: Setup, new: Setup) -> bool:
-        """To another task. Not after a policy's `path`, which could shadow the scene's modules."""
-        path = self.plan.config["policies"][old.policy]["path"]
+        """Whether one worker can serve both. A policy's `path` could shadow a scene's modules."""
+        path = self.plan.policy_keys(old).path
         return (old.scene, old.policy) == (new.scene, new.policy) and not path
 
     def _check_files(self, setup: Setup) -> None:

@@ -11,15 +11,15 @@ from jostle.loading import importing_from
 from jostle.plan import demands
 from jostle.plan.demands import Demands
 from jostle.plan.probes import Probe
-from jostle.run.worker import Worker, WorkerLostError
+from jostle.run.worker_process import WorkerLostError, WorkerProcess
 from jostle.scenes.capabilities import Capabilities
 from jostle.store.layout import FORMAT, Results
 
 LEAST_TIMEOUT_S = 60
-"""A probe resets several times, and may compile shaders."""
+"""The least time that a probe gets: it resets several times, and may compile shaders."""
 
 Offered = dict[tuple[str, str], Capabilities]
-"""By scene and task."""
+"""What each scene and task offers."""
 
 
 def probe_scene(
@@ -33,7 +33,7 @@ def probe_scene(
     """For tasks of one scene: what each offers, or the fault that says why that isn't known."""
     pending = [(probe, _attempts(probe)) for probe in probes]
     while pending:
-        with closing(Worker(interpreter, folder, log)) as worker:
+        with closing(WorkerProcess(interpreter, folder, log)) as worker:
             while pending:
                 (probe, attempts), opened = pending.pop(0), False
                 try:
@@ -71,7 +71,7 @@ def probe_here(
     timeout_s: float,
     in_conda: Mapping[str, str | None] = {},
 ) -> tuple[Offered, list[str]]:
-    """Outside any job. Returns what is offered, and the faults.
+    """Probe from this process, outside any job. Returns what is offered, and the faults.
 
     `in_conda` has the Python of each scene in a conda environment. One without is left out.
     """

@@ -11,28 +11,31 @@ import numpy as np
 from jostle.errors import JostleError
 from jostle.plan.launch import episode_request, scene_request
 from jostle.plan.plan import Plan
-from jostle.run.worker import Worker
+from jostle.run.worker_process import WorkerProcess
 from jostle.scenes.backends import find_backend
 from jostle.scenes.scene import PICTURE_PREFIX, Array
 from jostle.store.rows import Row
 from jostle.store.store import Store
+from jostle.study.config import Camera
 
 STORED = [
     *("scenario", "seed", "reason", "steps", "start_digest", "trajectory_digest"),
     *("actions", "step_digests"),
 ]
 """The columns of the store that a replay needs."""
-VIEW_SIZE = {"width": 320, "height": 240}
+VIEW_SIZE = Camera(width=320, height=240)
 PICTURE_TIMEOUT_S = 5
 AT_THE_START = -1
 
 
 @dataclass(frozen=True)
 class Replay:
+    """What was seen while a stored episode's actions were played again."""
+
     steps: list[int]
-    """Those that were looked at, which each field has a row for."""
+    """The steps that were looked at. Each field has a row for each."""
     in_force: list[bool]
-    """For each step, whether a perturbation was."""
+    """For each step, whether a perturbation was in force."""
     fields: dict[str, Any]
     absent: list[str]
     """The fields that a perturbation took away on some steps, whose rows are zeros."""
@@ -42,7 +45,7 @@ class Replay:
     stopped_by: str | None
     """An error that ended the replay."""
     versions: dict[str, str | None]
-    """Of the simulator that replayed it."""
+    """The versions of the simulator that replayed it."""
 
     @property
     def mismatch(self) -> str | None:
@@ -58,30 +61,32 @@ def read_stored(store: Store, episodes: set[str]) -> dict[str, Row]:
 
 
 class Replayer:
-    """Of one scene's episodes, as a run's plan describes them."""
+    """Replays the stored episodes of one scene, as a run's plan describes it."""
 
     def __init__(
         self, plan: Plan, scene: str, interpreter: str | None, folder: Path, log: IO[bytes] | None
     ) -> None:
-        self.plan, self.keys = plan, plan.config["scenes"][scene]
+        self.plan, self.keys = plan, plan.config.scenes[scene]
         self.interpreter, self.folder, self.log = interpreter, folder, log
-        self._simulator = next(s.identity["simulator"] for s in plan.setups if s.scene == scene)
-        self._worker: Worker | None = None
+        self._simulator = plan.simulator(scene)
+        self._worker: WorkerProcess | None = None
         self._opened: dict[str, Any] | None = None
 
     @property
     def cameras(self) -> list[str]:
-        """The scene's own, or else its backend's usual view."""
-        return list(self.keys["cameras"]) or [find_backend(self.keys["backend"]).view]
+        """The scene's own cameras, or else its backend's usual view."""
+        return list(self.keys.cameras) or [find_backend(self.keys.backend).view]
 
     def replay(self, row: Row, cameras: list[str] | None = None, every: int = 1) -> Replay:
         """Look through `cameras`, or else at all that the policy was offered."""
         if row["status"] == "error" and not row["actions"]:
             raise JostleError(f"it has no stored action, as it ended in an error: {row['reason']}")
         scenario = self.plan.scenarios[row["scenario"]]
-        declared = self.keys["cameras"] or dict.fromkeys(cameras or [], VIEW_SIZE)
+        declared = self.keys.cameras or dict.fromkeys(cameras or [], VIEW_SIZE)
         # Another version of the simulator isn't refused: the digests say whether it matters.
-        opening = scene_request(self.keys | {"cameras": declared}, scenario.task, {}, [])
+        opening = scene_request(
+            self.keys.model_copy(update={"cameras": declared}), scenario.task, {}, []
+        )
         request = {
             **episode_request(scenario, row["seed"]),
             "actions": b64encode(row["actions"]).decode(),
@@ -90,7 +95,7 @@ class Replayer:
             "simulator": list(self._simulator),
         }
         pictures = (row["steps"] + 1) * len(declared)
-        timeout_s = self.plan.config["episode_timeout_s"] + PICTURE_TIMEOUT_S * pictures
+        timeout_s = self.plan.config.episode_timeout_s + PICTURE_TIMEOUT_S * pictures
         with tempfile.TemporaryDirectory() as scratch:
             file = Path(scratch, "fields.npz")
             try:
@@ -118,8 +123,8 @@ class Replayer:
             if replay.versions[name] != planned
         ]
 
-    def _open(self, request: dict[str, Any]) -> Worker:
-        self._worker = self._worker or Worker(self.interpreter, self.folder, self.log)
+    def _open(self, request: dict[str, Any]) -> WorkerProcess:
+        self._worker = self._worker or WorkerProcess(self.interpreter, self.folder, self.log)
         if request != self._opened:
             self._worker.ask("open_scene", request)
             self._opened = request

@@ -17,10 +17,11 @@ import psutil
 
 from jostle.errors import JostleError
 from jostle.plan.launch import policy_settings
-from jostle.plan.servers import PORT
+from jostle.plan.servers import PORT, serves_each_task
 from jostle.policies.open import open_client
 from jostle.policies.servers.api_key import read_key, without_key
 from jostle.run.server_checks import GREETING_TIMEOUT_S, unmet_needs
+from jostle.study.config import PolicyConfig
 
 START_TIMEOUT_S = 3600
 """A first start may download the weights."""
@@ -34,7 +35,7 @@ _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|\{task\}""", re.DOTALL)
 
 
 class Server:
-    """Shared by a job's players. Nothing is started until one of them asks for it."""
+    """The server that one policy's players share in a job, started when one first asks for it."""
 
     def __init__(self, folder: Path, log: IO[bytes] | None = None) -> None:
         self.folder = folder
@@ -42,9 +43,9 @@ class Server:
         self._lock = threading.Lock()
         self._running: Running | None = None
 
-    def start(self, keys: dict[str, Any], task: str) -> "Running":
-        """For a policy's keys. It may not answer yet. One with `{task}` starts anew for each."""
-        own_task = task if "{task}" in keys["serve"] else None
+    def start(self, keys: PolicyConfig, task: str) -> "Running":
+        """The running server for a policy and a task. It may not answer yet."""
+        own_task = task if serves_each_task(keys) else None
         with self._lock:
             if self._running and (self._running.keys, self._running.task) != (keys, own_task):
                 self._running.stop()
@@ -63,12 +64,14 @@ class Server:
 
 
 class Running:
+    """One start of a `serve` command: its processes, its port and its last words."""
+
     def __init__(
-        self, keys: dict[str, Any], task: str | None, folder: Path, log: IO[bytes] | None
+        self, keys: PolicyConfig, task: str | None, folder: Path, log: IO[bytes] | None
     ) -> None:
         self.keys = keys
         self.task = task
-        self._key = read_key(keys["api_key_env"])
+        self._key = read_key(keys.api_key_env)
         self._last_lines: deque[str] = deque(maxlen=3)
         self._waiting = threading.Lock()
         self._fault: str | None = None
@@ -76,7 +79,7 @@ class Running:
         self._held = ExitStack()
         self.port = self._held.enter_context(_reserve_port()).getsockname()[1]
         self._process = subprocess.Popen(
-            ["bash", "-c", shell_command(keys["serve"], self.port)],
+            ["bash", "-c", shell_command(str(keys.serve), self.port)],
             cwd=folder,
             env={"PYTHONUNBUFFERED": "1"} | os.environ | {"JOSTLE_TASK": task or ""},
             stdin=subprocess.DEVNULL,
@@ -104,7 +107,7 @@ class Running:
                     _write(log, f"[server] {line}")
 
     def wait(self, state: str) -> None:
-        """Until it answers in its protocol. `state` is the scene's rotation convention."""
+        """Wait until it answers in its protocol. `state` is the scene's rotation convention."""
         with self._waiting:
             if not (self._has_answered or self._fault):
                 try:
@@ -146,7 +149,7 @@ class Running:
         return f"the server of `serve` {how}.{advice}{words}"
 
     def stop(self) -> None:
-        """With its process group, and with the children that have left that."""
+        """Stop the server, its process group, and the children that have left that group."""
         family: list[psutil.Process] = []
         if self._process.poll() is None:
             with suppress(psutil.NoSuchProcess):

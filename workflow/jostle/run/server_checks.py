@@ -11,6 +11,7 @@ from jostle.policies.open import open_client
 from jostle.policies.servers.api_key import read_key
 from jostle.policies.servers.presets import inputs_with_preset
 from jostle.run.probe import Offered
+from jostle.study.config import PolicyConfig
 
 GREETING_TIMEOUT_S = 20
 IRRELEVANT_NEEDS = {"seed"}
@@ -31,12 +32,12 @@ def check_servers(
             continue
         warnings += _namesakes(first.setdefault(_request(server.keys), server), server)
         try:
-            read_key(server.keys["api_key_env"])
+            read_key(server.keys.api_key_env)
         except JostleError as error:
             faults.append(f"{server.where['api_key_env']}: {error}")
             continue
         try:
-            if not server.keys["serve"]:
+            if not server.keys.serve:
                 unmet = unmet_needs(_greet(server.keys), server.keys, server.states.values())
                 warnings += (f"{server.where['url']}: {warning}" for warning in unmet)
         except JostleError as error:
@@ -44,13 +45,13 @@ def check_servers(
     return faults, warnings
 
 
-def _request(keys: dict[str, Any]) -> str:
-    """All that a server can tell two policies apart by."""
-    return repr([keys[name] for name in ("openpi", "vla_eval", "serve", "api_key_env", "inputs")])
+def _request(keys: PolicyConfig) -> str:
+    """The keys by which a server can tell one policy's requests from another's."""
+    return repr([keys.openpi, keys.vla_eval, keys.serve, keys.api_key_env, keys.inputs])
 
 
 def _namesakes(first: ServerDemands, other: ServerDemands) -> Iterator[str]:
-    if first.keys["version"] != other.keys["version"]:
+    if first.keys.version != other.keys.version:
         yield (
             f"{other.where['url']}: it has the server of '{first.policy}' and another `version`, "
             "so one checkpoint is recorded as both. Unless you mean to compare it with itself, "
@@ -58,16 +59,14 @@ def _namesakes(first: ServerDemands, other: ServerDemands) -> Iterator[str]:
         )
 
 
-def _greet(keys: dict[str, Any]) -> dict[str, Any]:
+def _greet(keys: PolicyConfig) -> dict[str, Any]:
     with closing(open_client(policy_settings(keys, GREETING_TIMEOUT_S, port=None))) as client:
         return client.reach()
 
 
-def unmet_needs(
-    needs: dict[str, Any], keys: dict[str, Any], states: Iterable[str]
-) -> Iterator[str]:
+def unmet_needs(needs: dict[str, Any], keys: PolicyConfig, states: Iterable[str]) -> Iterator[str]:
     """A vla-eval server names settings for its own harness, and runs on silently without them."""
-    sent = [each.keys for each in inputs_with_preset(keys["preset"], keys["inputs"])]
+    sent = [each.keys for each in inputs_with_preset(keys.preset, keys.inputs)]
     for name, value in needs.items():
         if name == "quat_no_antipodal":
             convention = "robosuite" if value else "canonical"

@@ -2,43 +2,45 @@
 
 import threading
 import time
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from contextlib import closing
-from functools import cache
-from typing import NamedTuple
+from contextlib import ExitStack, closing
+from itertools import groupby
+from pathlib import Path
 
 from jostle.errors import JostleError
 from jostle.hashing import canonical_json
-from jostle.plan.plan import Setup
-from jostle.plan.search import searched_episodes
+from jostle.plan.chooser import Chooser
+from jostle.plan.plan import Episode
+from jostle.plan.servers import serves_each_task
 from jostle.plan.shards import Shard
+from jostle.plan.taken import TakenLog
 from jostle.plan.timings import Timing, write_timing
 from jostle.run.player import Player
 from jostle.store.journal import Journal
 from jostle.store.rows import Row
 from jostle.store.store import Store, Stored
 
-
-class Pending(NamedTuple):
-    id: str
-    scenario: str
-    seed: int
-    attempts: int
-    setup: Setup
+Players = dict[str, Player]
+"""One thread's player for each of a shard's policies."""
 
 
 class Supervisor:
+    """Works through a shard a batch at a time. A shard without a chooser is one batch."""
+
     def __init__(
         self,
         shard: Shard,
         store: Store,
         is_wanted: Callable[[], bool],
         on_progress: Callable[[int], None],
+        taken: Path,
         resumed: bool = False,
     ) -> None:
         """`is_wanted` turns false when a later run has taken over, and planned without this job.
 
+        A chooser's episodes are recorded in the file `taken`.
         A `resumed` job has begun before: a cluster has queued it again, or Snakemake retries it.
         """
         self.shard = shard
@@ -47,115 +49,142 @@ class Supervisor:
         self.on_progress = on_progress
         self.journal = Journal(store.results.journals)
         self.outcomes: dict[str, Stored] = {}
-        """What a search goes by."""
+        """Finished episodes by id, from which a chooser picks its next batch."""
+        self.attempts = dict(shard.attempts)
+        """How often each episode had ended in an error before this job."""
         self.done_before = 0
-        self.pending = self._searched() if shard.plan.cells else self._listed(resumed)
-        self.lock = threading.Lock()
+        """How many of the listed episodes an earlier attempt at this job finished."""
+        chooser = shard.chooser
+        self.batches = self._chosen(chooser, TakenLog(taken)) if chooser else self._listed(resumed)
+        self.queue: deque[Episode] = deque()
+        """The episodes of the current batch that no thread has begun."""
+        self.playing = 0
+        self.turn = threading.Condition()
         self.stopped = False
-        self.unavailable: str | None = None
-        """Why the rest of the shard isn't even tried."""
-        self.seconds: list[float] = []
-        self._resolved = cache(self._resolve)
-        self._identities = {
-            setup.task: canonical_json(setup.identity) for setup in shard.plan.setups
-        }
+        self.unavailable: dict[str, str] = {}
+        """For each policy whose other episodes aren't even tried, the reason."""
+        self.seconds: dict[str, list[float]] = defaultdict(list)
+        """How long each policy's valid episodes took."""
 
-    def run(self, players: list[Player], time_s: float | None = None) -> bool:
-        """Returns whether it got through the shard within `time_s`."""
-        with closing(self.journal), ThreadPoolExecutor(len(players)) as pool:
+    def run(self, threads: list[Players], time_s: float | None = None) -> bool:
+        """Play with one thread for each entry. Returns whether it finished within `time_s`."""
+        with closing(self.journal), ThreadPoolExecutor(len(threads)) as pool:
             futures: list[Future[None]] = []
             try:
-                futures += (pool.submit(self._drive, player) for player in players)
+                futures += (pool.submit(self._drive, players) for players in threads)
                 ended, running = wait(futures, time_s, FIRST_EXCEPTION)
                 for future in ended:
                     future.result()
             finally:
-                self._stop(players, futures)
+                self._stop(threads, futures)
             self.store.add(self.journal.rows)
             self.journal.path.unlink(missing_ok=True)
-        if self.seconds:
-            timing = Timing(
-                players[0].start_s, sum(self.seconds) / len(self.seconds) / len(players)
-            )
-            for setup in self.shard.plan.setups:
+        for setup in self.shard.plan.setups:
+            if seconds := self.seconds[setup.policy]:
+                start_s = max(players[setup.policy].start_s for players in threads)
+                timing = Timing(start_s, sum(seconds) / len(seconds) / len(threads))
                 write_timing(setup, self.store.results, timing)
         return not running
 
-    def _stop(self, players: list[Player], futures: list[Future[None]]) -> None:
-        self.stopped = True
+    def _stop(self, threads: list[Players], futures: list[Future[None]]) -> None:
+        with self.turn:
+            self.stopped = True
+            self.turn.notify_all()
         while wait(futures, 0.05).not_done:  # Again and again: a worker may just be starting.
-            for player in players:
+            for player in (player for players in threads for player in players.values()):
                 if worker := player.worker:
                     worker.kill()
                 player.server.close()
 
-    def _listed(self, resumed: bool) -> Iterator[Pending]:
-        (setup,) = self.shard.plan.setups
+    def _listed(self, resumed: bool) -> Iterator[list[Episode]]:
         stored = self.store.index() if resumed else {}
-        for episode in (Pending(*listed, setup) for listed in self.shard.episodes):
-            row = stored.get(episode.id)
-            if row and (row.status != "error" or row.attempt > episode.attempts):
-                self.done_before += 1
+        left = [
+            episode
+            for episode in self.shard.episodes
+            if not (row := stored.get(episode.id))
+            or (row.status == "error" and row.attempt <= self.attempts.get(episode.id, 0))
+        ]
+        self.done_before = len(self.shard.episodes) - len(left)
+        yield left
+
+    def _chosen(self, chooser: Chooser, log: TakenLog) -> Iterator[list[Episode]]:
+        for id, row in self.store.index().items():
+            if row.status == "error":
+                self.attempts[id] = row.attempt
             else:
-                yield episode
+                self.outcomes[id] = row
+        by_task = any(map(serves_each_task, self.shard.policies.values()))
+        for batch in chooser.batches(self.outcomes):
+            log.unwritten += batch
+            if missing := {e.id: e for e in batch if e.id not in self.outcomes}:
+                log.flush()
+                # A task is slow to open, and its own server mustn't stop while a thread needs it.
+                ordered = sorted(missing.values(), key=lambda episode: episode.setup.task)
+                for _, episodes in groupby(ordered, lambda e: by_task and e.setup.task):
+                    yield list(episodes)
+        log.flush()
 
-    def _searched(self) -> Iterator[Pending]:
-        stored = self.store.index()
-        self.outcomes.update((id, row) for id, row in stored.items() if row.status != "error")
-        for episode in searched_episodes(self.shard.plan, self.outcomes):
-            if episode.id not in self.outcomes:
-                attempts = stored[episode.id].attempt if episode.id in stored else 0
-                yield Pending(episode.id, episode.scenario, episode.seed, attempts, episode.setup)
-
-    def _drive(self, player: Player) -> None:
-        with closing(player):
+    def _drive(self, players: Players) -> None:
+        with ExitStack() as opened:
+            for player in players.values():
+                opened.callback(player.close)
             while episode := self._next():
-                self._keep(episode, self._play(player, episode))
+                self._keep(episode, self._play(players[episode.setup.policy], episode))
 
-    def _next(self) -> Pending | None:
-        with self.lock:
-            return None if self.stopped else next(self.pending, None)
+    def _next(self) -> Episode | None:
+        """The next episode to play. A new batch is asked for once all of the last has ended."""
+        with self.turn:
+            while not (self.stopped or self.queue):
+                if self.playing:
+                    self.turn.wait()
+                elif (batch := next(self.batches, None)) is None:
+                    return None
+                else:
+                    self.queue.extend(batch)
+            if self.stopped:
+                return None
+            self.playing += 1
+            return self.queue.popleft()
 
-    def _play(self, player: Player, episode: Pending) -> Row:
-        if self.unavailable:
-            return {"status": "error", "reason": self.unavailable}
+    def _play(self, player: Player, episode: Episode) -> Row:
+        policy = episode.setup.policy
         began, was_open = time.monotonic(), player.setup is episode.setup
         try:
-            outcome = player.play(episode.setup, episode.scenario, episode.seed)
+            if policy not in self.unavailable:
+                outcome = player.play(episode)
+                if outcome["status"] != "error":
+                    spent_s = time.monotonic() - began
+                    self.seconds[policy].append(spent_s - (0 if was_open else player.start_s))
+                return outcome
         except JostleError as error:
-            self.unavailable = str(error)
-            return {"status": "error", "reason": self.unavailable}
-        if outcome["status"] != "error":
-            self.seconds.append(time.monotonic() - began - (0 if was_open else player.start_s))
-        return outcome
+            self.unavailable[policy] = str(error)
+        return {"status": "error", "reason": self.unavailable[policy]}
 
-    def _keep(self, episode: Pending, outcome: Row) -> None:
+    def _keep(self, episode: Episode, outcome: Row) -> None:
+        scenario, is_error = episode.scenario, outcome["status"] == "error"
+        resolved = {
+            "scene": self.shard.plan.scenes[episode.setup.scene],
+            "task": scenario.task,
+            "params": scenario.params,
+            "perturbations": [each.stored for each in scenario.perturbations],
+        }
         row: Row = outcome | {
             "episode": episode.id,
-            "scenario": episode.scenario,
-            "base": self.shard.plan.scenarios[episode.scenario].base,
+            "scenario": scenario.id,
+            "base": scenario.base,
             "seed": episode.seed,
             # Counted for errors alone, so that a valid row doesn't depend on its history.
-            "attempt": episode.attempts + 1 if outcome["status"] == "error" else 0,
-            "resolved": self._resolved(episode.setup.scene, episode.scenario),
-            "setup": self._identities[episode.setup.task],
+            "attempt": self.attempts.get(episode.id, 0) + 1 if is_error else 0,
+            "resolved": canonical_json(resolved),
+            "setup": canonical_json(episode.setup.identity.stored),
         }
-        with self.lock:
+        with self.turn:
             if self.stopped:
                 return
             if not self.is_wanted():
                 raise JostleError("A later run has taken over, so this job stops.")
             self.journal.append(row)
             self.outcomes[episode.id] = Stored(row["status"], row.get("success"), row["attempt"])
+            self.playing -= 1
+            self.turn.notify_all()
             self.on_progress(self.done_before + len(self.journal.rows))
-
-    def _resolve(self, scene: str, scenario_id: str) -> str:
-        scenario = self.shard.plan.scenarios[scenario_id]
-        return canonical_json(
-            {
-                "scene": self.shard.plan.scenes[scene],
-                "task": scenario.task,
-                "params": scenario.params,
-                "perturbations": scenario.perturbations,
-            }
-        )

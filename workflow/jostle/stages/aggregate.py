@@ -7,28 +7,31 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from jostle.files import replacing, write_json
 from jostle.plan.plan import Episode, Plan
-from jostle.plan.search import all_episodes
+from jostle.plan.taken import planned_episodes
 from jostle.stages.tables import episodes_table, read_outcomes, receipts_table
 from jostle.store.layout import FORMAT, Results
 from jostle.store.store import Store
 
 MOST_REASONS = 50
+ARENA_COLUMNS = [
+    *("episode", "success", "policy", "scene", "task", "set", "condition", "seed", "base")
+]
 
 
 def main(plan_file: Path, run: Path) -> None:
     plan, store = Plan.read(plan_file), Store(Results(run.parents[1]))
-    has_search = any(cell.search is not None for cell in plan.cells)
-    episodes = list(all_episodes(plan, store.index() if has_search else {}))
+    episodes = planned_episodes(plan, plan_file.parent)
     stored = read_outcomes(store, episodes)
     table = episodes_table(plan, episodes, stored)
     write_parquet(run / "episodes.parquet", table)
     write_parquet(run / "receipts.parquet", receipts_table(stored))
     with replacing(run / "episode_results.jsonl") as draft, draft.open("w") as file:
-        file.writelines(json.dumps(row) + "\n" for row in _arena_rows(plan, episodes, table))
+        file.writelines(json.dumps(row) + "\n" for row in _arena_rows(table))
     write_json(run / "audit.json", _audit(table))
     details = _details(episodes, stored)
     write_json(run / "plan.json", plan.to_json() | {"details": details}, indent=None)
@@ -39,32 +42,12 @@ def write_parquet(path: Path, table: pa.Table) -> None:
         pq.write_table(table, draft, compression="zstd")
 
 
-def _arena_rows(
-    plan: Plan, episodes: Sequence[Episode], table: pa.Table
-) -> Iterator[dict[str, Any]]:
-    columns = (table[name].to_pylist() for name in ("status", "success", "variations"))
-    for episode, status, success, drawn in zip(episodes, *columns, strict=True):
-        if status == "ok":
-            cell, scenario = episode.cell, plan.scenarios[episode.scenario]
-            params = {key: value for key, value in scenario.params.items() if not _is_index(key)}
-            yield {
-                "format": FORMAT,
-                "episode": episode.id,
-                "success": success,
-                "policy": episode.setup.policy,
-                "scene": cell.scene,
-                "task": scenario.task,
-                "set": cell.set,
-                "condition": cell.condition,
-                "seed": episode.seed,
-                "base": scenario.base,
-                "variations": params | cell.swept | json.loads(drawn),
-            }
-
-
-def _is_index(param: str) -> bool:
-    """Neighbouring indexes have nothing in common, so an index is no factor."""
-    return param.rpartition("_")[2] == "index"
+def _arena_rows(table: pa.Table) -> Iterator[dict[str, Any]]:
+    """The valid episodes, in the shape of Isaac Lab Arena's results."""
+    valid = table.filter(pc.field("status") == "ok").select([*ARENA_COLUMNS, "factors"])
+    for row in (row for batch in valid.to_batches(10_000) for row in batch.to_pylist()):
+        factors = json.loads(row.pop("factors"))
+        yield {"format": FORMAT, **row, "variations": factors}
 
 
 def _audit(table: pa.Table) -> dict[str, Any]:

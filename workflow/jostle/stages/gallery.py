@@ -18,9 +18,9 @@ from jostle.report.labels import Record
 from jostle.report.pairs import COLUMNS, worst_pairs
 from jostle.report.video import Panel, outcome_text, write_video
 from jostle.run.replay import Replay, Replayer, read_stored
-from jostle.run.worker import scene_interpreter
+from jostle.run.worker_process import scene_interpreter
 from jostle.scenes.scene import PICTURE_PREFIX
-from jostle.stages.work import works
+from jostle.stages.work import GalleryOrder, read_order, works
 from jostle.store.layout import FORMAT, Results
 from jostle.store.rows import Row
 from jostle.store.store import Store
@@ -37,13 +37,13 @@ def main(output: Path) -> None:
     run = output.parents[1]
     results = Results(run.parents[1])
     (work,) = works(results)
-    scene = read_json(work.order(output.stem))["scene"]
+    scene = read_order(work.order(output.stem), GalleryOrder).scene
     pairs = worst_pairs(pq.read_table(run / "episodes.parquet", columns=COLUMNS))
     entries = []
     if pairs := [pair for pair in pairs if pair["scene"] == scene]:
         plan = Plan.read(run / "plan.json")
-        interpreter = scene_interpreter(plan.config["scenes"][scene], work.settings["in_conda"])
-        with closing(Replayer(plan, scene, interpreter, work.folder, None)) as replayer:
+        interpreter = scene_interpreter(plan.config.scenes[scene], work.settings.in_conda)
+        with closing(Replayer(plan, scene, interpreter, work.settings.folder, None)) as replayer:
             rows = read_stored(Store(results), {pair[side] for pair in pairs for side in _SIDES})
             gallery = _Gallery(replayer, rows, results, run)
             entries = [gallery.entry(pair) for pair in pairs]
@@ -56,7 +56,7 @@ class _Gallery:
         self._replay = cache(self._replay_anew)  # Pairs may share their clean episode.
 
     def entry(self, pair: Record) -> Record:
-        """From the cache, which keeps a failure too: a rerun shouldn't wait for it again."""
+        """A pair's video, or why it has none. The cache keeps a failure too, to spare a rerun."""
         sides = [self.rows[pair[side]] for side in _SIDES]
         camera = self._camera(pair["episode"])
         inputs = [[row["episode"], row["trajectory_digest"]] for row in sides]
@@ -79,7 +79,7 @@ class _Gallery:
         return entry | {"video": files[0].name}
 
     def _camera(self, episode: str) -> str:
-        """One that the perturbation acted on, or else the scene's first."""
+        """A camera that the perturbation acted on, or else the scene's first."""
         own = pc.field("episode") == episode
         receipts = pq.read_table(self.run / "receipts.parquet", columns=["target"], filters=own)
         targets = ", ".join(filter(None, receipts["target"].to_pylist())).split(", ")

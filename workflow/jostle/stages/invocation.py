@@ -1,166 +1,148 @@
-"""One invocation of the workflow. It plans while the Snakefile is parsed, and answers the rules."""
+"""One invocation of the workflow: its plan, the jobs that it needs, and their orders."""
 
 import shutil
 import sys
-import uuid
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from jostle.archive.origin import Origin
-from jostle.archive.rebuild import archived_plan, as_archived
+from jostle.archive.rebuild import archived_plan
 from jostle.errors import JostleError, counted
 from jostle.files import write_json
 from jostle.hashing import content_hash
 from jostle.plan.make import Draft, plan_hash
 from jostle.plan.probes import Probe
 from jostle.plan.shards import Cluster, Shard, pack
-from jostle.plan.tally import Tally
+from jostle.plan.taken import TakenLog, taken_file
 from jostle.run import slurm
+from jostle.snakemake_internals import Snakemake, mend_slurm_plugin
 from jostle.stages.planning import draft_plan, take_stock, warn
+from jostle.stages.probe import Probed, ProbeOrder
 from jostle.stages.progress import ProgressLine
-from jostle.stages.work import Work, works
-from jostle.store.layout import FORMAT, Results
-from jostle.store.lock import lock
-from jostle.store.runs import COMPLETE, ORIGIN, is_complete, link_latest, retire_latest
+from jostle.stages.validate import Checks
+from jostle.stages.work import GalleryOrder, Job, Settings, Work, works, write_order
+from jostle.store.runs import COMPLETE, ORIGIN, is_complete, link_latest
 from jostle.store.store import Store
 from jostle.study.study import CONFIG, read_study
 
 
-@dataclass(frozen=True)
-class Request:
-    """What Snakemake's command line asks for."""
-
-    config: Path = CONFIG
-    overrides: Mapping[str, Any] = field(default_factory=dict)
-    executes: bool = True
-    """False for a dry run, a lint or a drawing of the DAG, which change nothing."""
-    use_conda: bool = False
-    slots: int = 1
-    """How many jobs can run at once."""
-    slurm: Cluster | None = None
-
-
 class Invocation:
-    def __init__(self, request: Request) -> None:
-        self.request = request
-        self.results = results = Results()
-        self.work = Work(results.work / uuid.uuid4().hex[:12])
+    """Plans when it is made, and writes nothing but caches until `start`."""
+
+    def __init__(self, snakemake: Snakemake, work: Work) -> None:
+        self.snakemake = snakemake
+        self.work = work
+        self.results = results = work.results
         self.was_latest = results.latest.resolve()
-        if request.executes and (request.config.exists() or results.root.exists()):
-            self._take_over()
-        if request.slurm:
-            slurm.check_folder(Path.cwd())
-        archived = archived_plan(results, request.config, request.overrides)
-        self.draft, self.origin = archived or self._plan_the_study()
+        config = _config_file(snakemake.config_files)
+        archived = archived_plan(results, config, snakemake.overrides)
+        self.draft, self.origin = archived or self._plan_the_study(config)
         self.plan = self.draft.plan
         self.store = Store(results)
-        self.tally = take_stock(self.draft, self.store)
-        if archived:
-            self.tally = as_archived(self.tally, self.plan, self.store)
+        self.tally = take_stock(self.plan, self.store, is_archive=bool(archived))
         self.run = results.runs / plan_hash(self.plan)
+        self.is_done = not self.tally.to_simulate and is_complete(self.run)
+        """Whether the run's folder already holds all that this invocation would write."""
         self.shards: dict[str, Shard] = {}
-        """Those that the DAG has asked for."""
+        """Shards that the DAG has requested so far, by id."""
+        self._markers: dict[str | None, list[Path]] = {}
         self.progress: ProgressLine | None = None
+        for name, cap in self.worker_caps.items():
+            snakemake.limit_resource(name, cap)
 
-    def _plan_the_study(self) -> tuple[Draft, Origin]:
-        config, overrides = self.request.config, self.request.overrides
-        draft = draft_plan(read_study(config, overrides), self.results, self.request.use_conda)
+    def _plan_the_study(self, config: Path) -> tuple[Draft, Origin]:
+        overrides = self.snakemake.overrides
+        draft = draft_plan(read_study(config, overrides), self.results, self.snakemake.uses_conda)
         return draft, Origin.of(draft.plan, config, overrides)
 
-    def _take_over(self) -> None:
-        self.lock = lock(self.results)
-        retire_latest(self.results)
-        earlier = [work.root.name for work in works(self.results) if work.settings.get("on_slurm")]
-        # A job left over from a killed run stops when its order is gone.
-        shutil.rmtree(self.results.work, ignore_errors=True)
-        marks = [*earlier, "sensitivity_report", "gallery"]
-        if earlier and (count := slurm.cancel_jobs(Path.cwd(), marks)):
-            print(f"Cancelled {counted(count, 'job')} of the run before.", file=sys.stderr)
+    @property
+    def cluster(self) -> Cluster | None:
+        on_slurm = self.snakemake.executor == "slurm"
+        return Cluster(self.snakemake.default_runtime) if on_slurm else None
 
-    def _ask_for(self, tally: Tally) -> list[Path]:
-        shards = pack(self.plan, tally, self.results, self.request.slots, self.request.slurm)
-        self.shards.update((shard.id, shard) for shard in shards)
-        return [self.work.simulated(shard.id) for shard in shards]
-
-    def _stamp(self) -> list[Path]:
-        """A file that is newer than any output, to have a rule run again."""
-        return [self.results.lock] if self.results.lock.exists() else []
-
-    @cached_property
-    def simulated(self) -> list[Path]:
-        """What the run's tables wait for."""
-        markers = self._ask_for(self.tally)
-        return markers + self._stamp() if markers or not is_complete(self.run) else []
-
-    def simulated_for(self, scenario: str) -> list[Path]:
-        if scenario not in self.plan.scenarios:
-            raise JostleError(f"The study has no scenario {scenario}. episodes.parquet lists them.")
-        missing = [episode for episode in self.tally.missing if episode.scenario == scenario]
-        return self._ask_for(replace(self.tally, missing=missing, searches=[])) + self._stamp()
+    def simulated(self, scenario: str | None) -> list[Path]:
+        """The markers of the shards that one scenario needs, or else the whole run."""
+        if scenario not in self._markers:
+            tally = self.tally
+            if scenario and scenario not in self.plan.scenarios:
+                raise JostleError(
+                    f"The study has no scenario {scenario}. episodes.parquet lists them."
+                )
+            if scenario:
+                missing = [episode for episode in tally.missing if episode.scenario.id == scenario]
+                tally = replace(tally, missing=missing, open_choosers=[])
+            shards = pack(self.plan, tally, self.results, self.snakemake.slots, self.cluster)
+            self.shards.update((shard.id, shard) for shard in shards)
+            self._markers[scenario] = [self.work.simulated(shard.id) for shard in shards]
+            for shard in shards:
+                shard.resources()  # Refuses policies that can't share a job.
+        return self._markers[scenario]
 
     @cached_property
     def probes(self) -> list[Probe]:
-        """Only where episodes are missing: the others were checked when they were simulated."""
-        return [p for p in self.draft.probes if (p.scene, p.task) in self.tally.tasks]
+        """The probes of tasks with missing episodes. The others were checked when they ran."""
+        return self.draft.probes_for(self.tally.setups)
 
     @cached_property
     def probe_jobs(self) -> dict[str, list[Probe]]:
-        by_scene = defaultdict(list)
+        by_scene, slots = defaultdict(list), self.snakemake.slots
         for probe in self.probes:
             if not probe.cached_at(self.results).exists():
                 by_scene[probe.scene].append(probe)
         return {
-            content_hash([scene, piece]): probes[piece :: self.request.slots]
+            content_hash([scene, piece]): probes[piece::slots]
             for scene, probes in by_scene.items()
-            for piece in range(min(len(probes), self.request.slots))
+            for piece in range(min(len(probes), slots))
         }
 
     @cached_property
     def gallery_jobs(self) -> dict[str, str]:
-        """The scenes that could have a video: they have cameras, and something is perturbed."""
-        scenes = self.plan.config["scenes"]
+        """The scenes that could have a video, by job: they have cameras, and are perturbed."""
+        scenes = self.plan.config.scenes
         perturbed = sorted({cell.scene for cell in self.plan.cells if cell.condition != "clean"})
-        return {content_hash(name): name for name in perturbed if scenes[name]["cameras"]}
+        return {content_hash(name): name for name in perturbed if scenes[name].cameras}
 
     @cached_property
     def resource_names(self) -> list[str]:
         config = self.plan.config
-        holders = [*config["scenes"].values(), *config["policies"].values()]
-        return sorted(
-            {name for keys in holders for name in keys["resources"]} | {*self.worker_caps}
-        )
+        of_scenes = {name for keys in config.scenes.values() for name in keys.resources}
+        of_policies = {name for keys in config.policies.values() for name in keys.resources}
+        return sorted({*of_scenes, *of_policies, *self.worker_caps})
 
     @cached_property
     def worker_caps(self) -> dict[str, int]:
         """A resource for each policy with `workers`, which its jobs take from."""
-        policies = self.plan.config["policies"].items()
-        return {_cap(name): keys["workers"] for name, keys in policies if keys["workers"]}
+        policies = self.plan.config.policies.items()
+        return {_cap(name): keys.workers for name, keys in policies if keys.workers}
 
-    def job(self, name: str) -> dict[str, Any]:
-        """What Snakemake must give a probe, a shard or a gallery."""
+    def job(self, name: str) -> Job:
+        threads = 1
         if shard := self.shards.get(name):
-            scene, resources = shard.scene_keys, shard.resources
-            if (cap := _cap(shard.plan.setups[0].policy)) in self.worker_caps:
-                resources[cap] = shard.workers
+            threads = shard.threads(self.snakemake.slots, self.cluster)
+            scene, resources = shard.scene_keys, shard.resources(threads)
+            for cap in self.worker_caps.keys() & map(_cap, shard.policies):
+                resources[cap] = shard.workers(threads)
         else:
-            scenes = self.plan.config["scenes"]
+            scenes = self.plan.config.scenes
             scene = scenes[self.gallery_jobs.get(name) or self.probe_jobs[name][0].scene]
-            resources = scene["resources"]
-        conda = scene["conda"] and str((self.origin.folder / scene["conda"]).resolve())
-        return {"conda": conda, "resources": resources}
+            resources = scene.resources
+        conda = scene.conda and str((self.origin.folder / scene.conda).resolve())
+        return Job(conda, resources, threads)
 
     def start(self) -> None:
-        """Once the DAG is known, and before its first job."""
+        """Replace the last invocation, and write every job's order. The caller holds the lock."""
+        if self.cluster:
+            slurm.check_folder(Path.cwd())
+            mend_slurm_plugin(slurm.cancel_named)
+        self._stop_earlier_jobs()
         self.store.tidy()
         if self.tally.to_simulate:
             (self.run / COMPLETE).unlink(missing_ok=True)
             warn(self.draft.warnings)
         write_json(self.run / ORIGIN, self.origin.to_json())
-        self._write_work()
+        self._write_orders()
         total = sum(shard.count for shard in self.shards.values())
         print(
             f"{counted(total, 'episode')} to simulate, and {self.tally.reused:,} to reuse.",
@@ -171,43 +153,43 @@ class Invocation:
             self.progress = ProgressLine(totals)
             self.progress.start()
 
-    def _write_work(self) -> None:
-        work = self.work
+    def _stop_earlier_jobs(self) -> None:
+        earlier = [work.root.name for work in works(self.results) if work.settings.on_slurm]
+        # A job left over from a killed run stops when its order is gone.
+        for folder in set(self.results.work.iterdir()) - {self.work.root}:
+            shutil.rmtree(folder, ignore_errors=True)
+        marks = [*earlier, "sensitivity_report", "gallery"]
+        if earlier and (count := slurm.cancel_jobs(Path.cwd(), marks)):
+            print(f"Cancelled {counted(count, 'job')} of the run before.", file=sys.stderr)
 
-        def write(path: Path, content: dict[str, Any]) -> None:
-            write_json(path, {"format": FORMAT, **content}, indent=None)
-
-        write(work.plan, self.plan.to_json())
+    def _write_orders(self) -> None:
+        work, config = self.work, self.plan.config
+        for number, episodes in enumerate(self.tally.taken):
+            TakenLog(taken_file(work.root, number), episodes).flush()
+        write_json(work.plan, self.plan.to_json(), indent=None)
         work.progress("").mkdir()
         for name, shard in self.shards.items():
-            write(work.order(name), shard.to_json())
+            write_json(work.order(name), shard.to_json(), indent=None)
         for name, probes in self.probe_jobs.items():
-            scene = self.plan.config["scenes"][probes[0].scene]
-            write(work.order(name), {"scene": scene, "probes": list(map(vars, probes))})
-        known = [(probe, probe.cached(self.results)) for probe in self.probes]
-        probed = [(probe.scene, probe.task, vars(found)) for probe, found in known if found]
-        write(
-            work.checks,
-            {
-                "demands": list(map(asdict, self.draft.demands)),
-                "probed": probed,
-                "servers": list(map(vars, self.draft.servers)),
-                "policies": [shard.plan.setups[0].policy for shard in self.shards.values()],
-            },
-        )
+            write_order(work.order(name), ProbeOrder(config.scenes[probes[0].scene], probes))
         for name, scene in self.gallery_jobs.items():
-            write(work.order(name), {"scene": scene})
-        jobs = [*self.shards, *self.probe_jobs, *self.gallery_jobs]
-        write(
-            work.settings_file,
-            {
-                "folder": str(self.origin.folder),
-                "in_conda": self.request.use_conda,
-                "on_slurm": bool(self.request.slurm),
-                "timeout_s": self.plan.config["episode_timeout_s"],
-                "jobs": {name: self.job(name) | {"slot": slot} for slot, name in enumerate(jobs)},
-            },
+            write_order(work.order(name), GalleryOrder(scene))
+        if self.shards:
+            known = [(probe, probe.cached(self.results)) for probe in self.probes]
+            cached = Probed([(probe.scene, probe.task, found) for probe, found in known if found])
+            policies = [policy for shard in self.shards.values() for policy in shard.policies]
+            write_order(
+                work.checks, Checks(self.draft.demands, self.draft.servers, cached, policies)
+            )
+        names = [*self.shards, *self.probe_jobs, *self.gallery_jobs]
+        settings = Settings(
+            self.origin.folder,
+            in_conda=self.snakemake.uses_conda,
+            on_slurm=bool(self.cluster),
+            timeout_s=config.episode_timeout_s,
+            jobs={name: replace(self.job(name), slot=slot) for slot, name in enumerate(names)},
         )
+        write_order(work.settings_file, settings)
 
     def end(self, succeeded: bool) -> None:
         if self.progress:
@@ -222,5 +204,14 @@ class Invocation:
             )
 
 
+def _config_file(given: list[Path]) -> Path:
+    """The study's config, relative to the working directory if it lies within that."""
+    if len(given) > 1:
+        raise JostleError("A study has one config file. Pass --configfile once.")
+    path = given[0] if given else CONFIG
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
 def _cap(policy: str) -> str:
+    """The name of the resource that limits a policy's workers."""
     return f"workers_{content_hash(policy)[:8]}"

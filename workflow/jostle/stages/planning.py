@@ -3,7 +3,9 @@
 import sys
 from collections.abc import Collection, Iterable
 
+from jostle.archive.rebuild import archived_tally
 from jostle.plan.make import Draft, make_plan
+from jostle.plan.plan import Plan, Setup
 from jostle.plan.tally import Tally, tally
 from jostle.run.conda import BUILD, built_pythons
 from jostle.run.probe import probe_here, validate
@@ -31,15 +33,15 @@ def check_here(
     draft: Draft,
     results: Results,
     use_conda: bool,
-    tasks: set[tuple[str, str]] | None = None,
-    policies: Collection[str] = (),
+    setups: Collection[Setup] | None = None,
 ) -> list[str]:
-    """Probe these scenes' tasks, or all, and refuse the plan or return the scenes' warnings.
+    """Probe the tasks of these setups, or all, and refuse the plan or return the warnings.
 
-    The servers of `policies` must answer.
+    The servers of `setups` must answer.
     A scene whose conda environment isn't built yet is left to the workflow.
     """
-    probes = [p for p in draft.probes if tasks is None or (p.scene, p.task) in tasks]
+    probes = draft.probes if setups is None else draft.probes_for(setups)
+    policies = {setup.policy for setup in setups or ()}
     in_conda = built_pythons(study, (probe.scene for probe in probes)) if use_conda else {}
     timeout_s = study.config.episode_timeout_s
     offered, unprobed = probe_here(probes, study.folder, results, timeout_s, in_conda)
@@ -55,7 +57,9 @@ def check_here(
     return warnings + server_warnings
 
 
-def take_stock(draft: Draft, store: Store) -> Tally:
-    counted = tally(draft.plan, store.index())
+def take_stock(plan: Plan, store: Store, is_archive: bool = False) -> Tally:
+    """Compare a plan with the store, and warn of the damaged files that this finds."""
+    stored = store.index()
     warn(f"{sentence} What it held is simulated again." for sentence in store.damage.values())
-    return counted
+    archived = archived_tally(plan, stored, store.results) if is_archive else None
+    return archived or tally(plan, stored)

@@ -1,151 +1,175 @@
-"""All that the rule files know of Jostle, and all that Jostle knows of Snakemake's insides."""
+"""All that the rule files know of Jostle.
 
+Parsing the Snakefile plans the study, and changes nothing but caches: Snakemake may only be asked
+to list or to draw. The job take_over, which every other job waits for, makes the first change.
+"""
+
+import atexit
+import os
 import shlex
+import shutil
 import sys
+import tempfile
 import traceback
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from jostle.errors import NO_ANSWER, JostleError
-from jostle.stages.quiet import quieten
-from jostle.stages.slurm_plugin import mend_submitting
-from jostle.stages.work import Work, works
+from jostle.snakemake_internals import Snakemake
+from jostle.stages.work import Job, Work, works
 from jostle.store.layout import Results
+from jostle.store.lock import lock
+from jostle.store.runs import retire_latest
 
 if TYPE_CHECKING:
     from jostle.stages.invocation import Invocation
 
-Result = TypeVar("Result")
-
 # -P keeps the study's folder off the path, where a user's `random.py` would shadow Python's.
 STAGE = f"{shlex.quote(sys.executable)} -P -m jostle.stages"
-ANY_WORK = Work(Results().work / "{invocation}")
-ANY_RUN = Results().runs / "{plan}"
-INSPECTIONS = (
-    *("lint", "list_rules", "list_target_rules", "list_untracked", "list_changes", "reporter"),
-    *("dag", "rulegraph", "filegraph", "d3dag", "summary", "detailed_summary", "unlock", "archive"),
-    *("list_conda_envs", "conda_create_envs_only", "conda_cleanup_envs", "containerize"),
-)
+RESULTS = Results()
+ANY_WORK = Work(RESULTS.work / "{invocation}")
+ANY_RUN = RESULTS.runs / "{plan}"
+FIRST_RULE = "take_over"
 
 
 class Rules:
-    """In a job on a cluster, which parses the Snakefile again, the study isn't even read."""
+    """The values and input functions of the rules."""
 
     def __init__(self, workflow: Any) -> None:
-        self.defaults = workflow.resource_settings._parsed_default_resources
-        self.invocation = _refusing(lambda: _invoke(workflow)) if workflow.is_main_process else None
-        self.work = self.invocation.work if self.invocation else Work(Results().work / "none")
-        self.run = self.invocation.run if self.invocation else Results().runs / "none"
+        self.snakemake = Snakemake(workflow)
+        self.work = Work(RESULTS.work / uuid.uuid4().hex[:12])
+        self.invocation: Invocation | None = None
+        """None if the study was refused, and in a job on a cluster, which reads only its order."""
+        self._has_begun = False
+        if self.snakemake.is_main_process:
+            self.snakemake.quieten(explained=FIRST_RULE)
+            atexit.register(self._leave)
+            self._plan()
+        self.run = self.invocation.run if self.invocation else RESULTS.runs / "none"
+
+    def _plan(self) -> None:
+        from jostle.stages.invocation import Invocation
+
+        with _reporting():
+            self.invocation = Invocation(self.snakemake, self.work)
+        # Where there are no results, there is no `latest` to retire.
+        if not self.invocation and (self.snakemake.is_dry_run or not RESULTS.root.exists()):
+            sys.exit(NO_ANSWER)
+
+    def attach(self) -> None:
+        """Give the rule take_over its action, once it has been defined."""
+        self.snakemake.begin_jobs_with(FIRST_RULE, self._take_over)
+
+    def _take_over(self) -> None:
+        """Lock the results, retire `latest` and write the orders. A refusal leaves no marker."""
+        self._has_begun = True
+        with _reporting():
+            self._lock = lock(RESULTS)
+            retire_latest(RESULTS)
+            if self.invocation:
+                self.invocation.start()
+                self.work.taken_over.touch()
+
+    def _leave(self) -> None:
+        """Clean up after a run that never took over, as when a conda environment can't be built."""
+        if self.work.taken_over.exists():
+            return
+        shutil.rmtree(self.work.root, ignore_errors=True)
+        was_to_run = self.snakemake.executor not in (None, "dryrun", "touch")
+        is_outdated = (
+            os.path.lexists(RESULTS.latest) and RESULTS.latest.resolve() != self.run.resolve()
+        )
+        if was_to_run and is_outdated and not self._has_begun:
+            with suppress(JostleError, OSError), lock(RESULTS):
+                retire_latest(RESULTS)
+
+    def end(self, succeeded: bool) -> None:
+        if self.invocation and self.work.taken_over.exists():
+            self.invocation.end(succeeded)
 
     def probed(self, wildcards: Any) -> list[Path]:
         return list(map(self.work.probed, self.invocation.probe_jobs)) if self.invocation else []
 
     def simulated(self, wildcards: Any) -> list[Path]:
-        if not (invocation := self.invocation):
-            return []
-        if scenario := wildcards.get("scenario"):
-            return _refusing(lambda: invocation.simulated_for(scenario))
-        return invocation.simulated
+        """The inputs of a rule that reads the store: the run's tables, or one scenario's."""
+        if not self.invocation:
+            if self.snakemake.is_main_process and not self.snakemake.executor:
+                sys.exit(NO_ANSWER)  # No job will run, so none can fail for the refusal.
+            return [self.work.taken_over, *self._newest_file]
+        with _reporting():
+            scenario = wildcards.get("scenario")
+            markers = [self.work.taken_over, *self.invocation.simulated(scenario)]
+            is_done = not scenario and self.invocation.is_done
+            return markers if is_done else markers + self._newest_file
+        sys.exit(NO_ANSWER)
+
+    @cached_property
+    def _newest_file(self) -> list[Path]:
+        """A new file in the cache, as an input that forces a rule to rerun."""
+        with suppress(OSError):  # Results that can't be written to can still be listed.
+            if self.snakemake.executor:
+                RESULTS.cache.mkdir(parents=True, exist_ok=True)
+                self._stamp = tempfile.NamedTemporaryFile(dir=RESULTS.cache)  # noqa: SIM115
+                return [Path(self._stamp.name)]
+        return []
+
+    def reported(self, wildcards: Any) -> list[Path]:
+        """The inputs of finish. A run that is done is left out, whatever its files' times."""
+        snakemake, is_done = self.snakemake, self.invocation and self.invocation.is_done
+        skips = is_done and snakemake.executor and not (snakemake.forces_jobs or self._has_begun)
+        return [self.work.taken_over] + ([] if skips else [self.run / "report.html"])
 
     def galleries(self, wildcards: Any) -> list[Path]:
         jobs = self.invocation.gallery_jobs if self.invocation else ()
         return [self.run / "gallery" / f"{name}.json" for name in jobs]
 
-    def _job(self, wildcards: Any) -> Any:
+    def _job(self, wildcards: Any) -> Job:
         if self.invocation:
             return self.invocation.job(wildcards.hash)
-        (work,) = works(Results())
-        return work.settings["jobs"][wildcards.hash]
+        (work,) = works(RESULTS)
+        return work.settings.jobs[wildcards.hash]
+
+    def threads(self, wildcards: Any) -> int:
+        return self._job(wildcards).threads
 
     def scene_environment(self, wildcards: Any) -> str | None:
-        return str(conda) if (conda := self._job(wildcards)["conda"]) else None
+        return self._job(wildcards).conda
 
     def own_environment(self, wildcards: Any) -> None:
         """No conda environment: the stage runs in Jostle's own."""
 
     @property
     def resources(self) -> dict[str, Callable[..., Any]]:
-        """A job on a cluster needs them too: its step asks for GPUs and cores again."""
-        if self.invocation:
-            names = self.invocation.resource_names
+        """A function for each resource. A job on a cluster asks for its GPUs and cores again."""
+        if self.snakemake.is_main_process:
+            names = self.invocation.resource_names if self.invocation else []
         else:
-            jobs = [job for work in works(Results()) for job in work.settings["jobs"].values()]
-            names = sorted({name for job in jobs for name in job["resources"]})
+            jobs = [job for work in works(RESULTS) for job in work.settings.jobs.values()]
+            names = sorted({name for job in jobs for name in job.resources})
         return {name: self._resource(name) for name in names}
 
     def _resource(self, name: str) -> Callable[..., Any]:
         def value(wildcards: Any, input: Any, attempt: int, threads: int, rulename: str) -> Any:
-            if name in (given := self._job(wildcards)["resources"]):
+            if name in (given := self._job(wildcards).resources):
                 return given[name]
-            # A rule's resource hides the profile's default, even from a job that it has none for.
-            context = {"input": input, "attempt": attempt, "threads": threads, "rulename": rulename}
-            default = self.defaults.get(name).evaluate(wildcards, **context, async_run=None).value
-            # Snakemake takes no None for a size, and reads 0 as none.
-            return 0 if default is None and name.endswith("_mb") else default
+            job = {"input": input, "attempt": attempt, "threads": threads, "rulename": rulename}
+            return self.snakemake.default_resource(name, wildcards, **job)
 
         return value
 
-    def start(self) -> None:
-        if self.invocation:
-            _refusing(self.invocation.start)
 
-    def end(self, succeeded: bool) -> None:
-        if self.invocation:
-            self.invocation.end(succeeded)
-
-
-def _invoke(workflow: Any) -> "Invocation":
-    from jostle.plan.shards import Cluster
-    from jostle.stages.invocation import Invocation, Request
-    from jostle.study.study import CONFIG
-
-    settings, output = workflow.config_settings, workflow.output_settings
-    if len(settings.configfiles) > 1:
-        raise JostleError("A study has one config file. Pass --configfile once.")
-    given = _command_line()
-    only_inspects = any(map(given.get, INSPECTIONS)) and not given.get("report_after_run")
-    executes = not (output.dryrun or only_inspects)
-    if executes and not output.verbose:
-        quieten(workflow.logger_manager.logger)
-    limits = workflow.resource_settings
-    runtime = limits._parsed_default_resources.get("runtime")
-    cluster = Cluster(None if runtime.is_evaluable() else runtime.value)
-    invocation = Invocation(
-        Request(
-            config=next(map(_nearby, settings.configfiles), CONFIG),
-            overrides=settings.config,
-            executes=executes,
-            use_conda=any(
-                m.name == "CONDA" for m in workflow.deployment_settings.deployment_method
-            ),
-            slots=min(limits.nodes or limits.cores or 1, 1000),
-            slurm=cluster if given.get("executor") == "slurm" else None,
-        )
-    )
-    if invocation.request.slurm:
-        mend_submitting()
-    for name, cap in invocation.worker_caps.items():
-        workflow.register_resource(name, cap)
-    return invocation
-
-
-def _command_line() -> dict[str, Any]:
-    """Snakemake tells the workflow its action only after parsing, so this asks the caller."""
-    for frame, _ in traceback.walk_stack(None):
-        if frame.f_code.co_name == "args_to_api":
-            return dict(vars(frame.f_locals["args"]))
-    return {}
-
-
-def _nearby(path: Path) -> Path:
-    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-
-
-def _refusing(step: Callable[[], Result]) -> Result:
-    """Exit with the message alone: Snakemake would bury it in a traceback."""
+@contextmanager
+def _reporting() -> Iterator[None]:
+    """Print what stops a step, and go on. Snakemake would bury the message in a traceback."""
     try:
-        return step()
+        yield
     except (JostleError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
-        sys.exit(NO_ANSWER)
+    except KeyboardInterrupt:
+        print("error: Interrupted.", file=sys.stderr)
+    except Exception:
+        traceback.print_exc()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jostle.errors import JostleError
 from jostle.plan.plan import Plan
-from jostle.plan.search import all_episodes
+from jostle.plan.taken import planned_episodes
 from jostle.stages.aggregate import write_parquet
 from jostle.stages.tables import episodes_table, read_outcomes
 from jostle.store.layout import Results
@@ -14,8 +14,8 @@ from jostle.store.store import Store
 def main(plan_file: Path, output: Path) -> None:
     plan, store = Plan.read(plan_file), Store(Results(output.parents[1]))
     index = store.index()
-    planned = all_episodes(plan, index)
-    episodes = [e for e in planned if e.scenario == output.stem and e.id in index]
+    planned = planned_episodes(plan, plan_file.parent)
+    episodes = [e for e in planned if e.scenario.id == output.stem and e.id in index]
     if not episodes:
         raise JostleError(f"Only a search leads to scenario {output.stem}, and none has yet.")
     write_parquet(output, episodes_table(plan, episodes, read_outcomes(store, episodes)))

@@ -15,6 +15,7 @@ from jostle.episode.installed import version
 from jostle.errors import JostleError, counted
 from jostle.files import read_json, replacing, write_json
 from jostle.hashing import canonical_json, content_hash
+from jostle.plan.plan import Plan
 from jostle.store.layout import Results
 
 FEWEST_EPISODES = 50
@@ -22,15 +23,14 @@ _SUFFIXES = (".png", ".pdf", ".json")
 
 
 def main(run: Path) -> None:
-    plan = read_json(run / "plan.json")
-    options, sets = plan["config"]["sensitivity"], plan["sets"]
-    unnamed = [keys["id"] for keys in sets if "suite" not in keys]
+    plan = Plan.read(run / "plan.json")
+    options, unnamed = plan.config.sensitivity, [keys.id for keys in plan.sets if not keys.suite]
     write_sensitivity(
         run / "episode_results.jsonl",
         run / "sensitivity",
         Results(run.parents[1]).cache / "sensitivity",
-        estimator=options["estimator"],
-        sets=unnamed if options["sets"] is None else options["sets"],
+        estimator=options.estimator,
+        sets=unnamed if options.sets is None else options.sets,
     )
 
 

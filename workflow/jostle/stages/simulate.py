@@ -1,11 +1,14 @@
 """The rule simulate. An episode that ends in an error doesn't fail the job."""
 
-from contextlib import closing
+import os
+from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 from jostle.errors import JostleError
 from jostle.files import read_json
 from jostle.plan.shards import Shard
+from jostle.plan.taken import taken_file
 from jostle.run import slurm
 from jostle.run.player import Player
 from jostle.run.server import Server
@@ -15,25 +18,29 @@ from jostle.stages.work import Work
 from jostle.store.store import Store
 
 WINDING_UP_S = 20
-"""Kept in hand before a job's time limit."""
+"""How long before its time limit a job stops simulating."""
 
 
 def main(output: Path) -> None:
     work, name = Work(output.parents[1]), output.stem
-    order = work.order(name)
+    order, settings = work.order(name), work.settings
     shard = Shard.from_json(read_json(order))
-    first_slot = work.settings["jobs"][name]["slot"]
-    server, in_conda = Server(work.folder), work.settings["in_conda"]
-    players = [
-        Player(shard.plan, work.folder, work.results, in_conda, slot=slot, server=server)
-        for slot in range(first_slot, first_slot + shard.workers)
-    ]
+    threads = int(os.environ["JOSTLE_THREADS"])
     counter = Counter(work.progress(name))
     resumed = counter.path.exists()
     counter.path.touch()
-    left_s = slurm.seconds_left() if work.settings["on_slurm"] else None
-    supervisor = Supervisor(shard, Store(work.results), order.exists, counter.update, resumed)
-    with closing(server):
+    left_s = slurm.seconds_left() if settings.on_slurm else None
+    taken = taken_file(work.root, shard.chooser_number or 0)
+    store = Store(work.results)
+    supervisor = Supervisor(shard, store, order.exists, counter.update, taken, resumed)
+    with ExitStack() as stack:
+        servers = {p: stack.enter_context(closing(Server(settings.folder))) for p in shard.policies}
+        new_player = partial(Player, shard.plan, settings.folder, work.results, settings.in_conda)
+        first = settings.jobs[name].slot
+        players = [
+            {policy: new_player(slot=slot, server=server) for policy, server in servers.items()}
+            for slot in range(first, first + shard.workers(threads))
+        ]
         in_time = supervisor.run(players, None if left_s is None else left_s - WINDING_UP_S)
     if not in_time:
         _out_of_time(shard, made_progress=bool(supervisor.journal.rows))

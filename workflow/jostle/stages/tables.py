@@ -8,7 +8,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jostle.effects.arguments import TIMING
 from jostle.episode.perturbation import Perturbation
 from jostle.hashing import canonical_json
 from jostle.plan.plan import Episode, Plan
@@ -26,20 +25,21 @@ def read_outcomes(store: Store, episodes: Sequence[Episode]) -> pa.Table:
 def episodes_table(plan: Plan, episodes: Sequence[Episode], stored: pa.Table) -> pa.Table:
     ids = pa.array([episode.id for episode in episodes], pa.string())
     rows = stored.select([*OUTCOME, "draws"]).take(pc.index_in(ids, stored["episode"]))
-    scenarios = [plan.scenarios[episode.scenario] for episode in episodes]
+    scenarios = [episode.scenario for episode in episodes]
     params = cache(lambda base: canonical_json(plan.scenarios[base].params))
     about = cache(lambda id, axis: _about(plan.scenarios[id].perturbations, axis))
-    labels, fixed, types = zip(*(about(e.scenario, e.cell.axis) for e in episodes), strict=True)
-    simulators = {
-        setup.digest: simulator_text(setup.identity["simulator"]) for setup in plan.setups
-    }
+    labels, fixed, types = zip(*(about(e.scenario.id, e.cell.axis) for e in episodes), strict=True)
+    simulators = {setup.digest: simulator_text(setup.identity.simulator) for setup in plan.setups}
+
+    variations = list(map(_variations, types, rows["draws"].to_pylist()))
+    reset_seed = cache(lambda base, seed: plan.scenarios[base].start(seed).seed)
 
     def text(values: Any) -> pa.Array:
         return pa.array(values, pa.string())
 
     columns = {
         "episode": ids,
-        "scenario": text(episode.scenario for episode in episodes),
+        "scenario": text(scenario.id for scenario in scenarios),
         "base": text(scenario.base for scenario in scenarios),
         "scene": text(episode.cell.scene for episode in episodes),
         "task": text(scenario.task for scenario in scenarios),
@@ -51,15 +51,18 @@ def episodes_table(plan: Plan, episodes: Sequence[Episode], stored: pa.Table) ->
         "level": pa.array((episode.cell.level for episode in episodes), pa.float64()),
         **{name: rows[name] for name in OUTCOME},
         "params": text(params(scenario.base) for scenario in scenarios),
-        "variations": text(map(_variations, types, rows["draws"].to_pylist())),
+        "variations": text(variations),
         "axis": text(episode.cell.axis for episode in episodes),
         "perturbation": text(labels),
         "fixed": text(fixed),
         "searched": pa.array((episode.cell.search is not None for episode in episodes), pa.bool_()),
         "simulator": text(simulators[episode.setup.digest] for episode in episodes),
-        "scene_files": text(episode.setup.identity["scene_files"] for episode in episodes),
+        "scene_files": text(episode.setup.identity.scene_files for episode in episodes),
+        "reset_seed": pa.array((reset_seed(e.scenario.base, e.seed) for e in episodes), pa.int64()),
+        "factors": text(map(_factors, episodes, variations)),
     }
-    metadata = format_metadata(baseline=plan.config["baseline"], compare=plan.config["compare"])
+    config = plan.config
+    metadata = format_metadata(baseline=config.baseline, compare=config.compare.model_dump())
     return pa.table(columns, metadata=metadata)
 
 
@@ -76,17 +79,28 @@ def simulator_text(versions: dict[str, str]) -> str:
 
 
 def _about(
-    perturbations: list[dict[str, Any]], axis: str | None
+    perturbations: Sequence[Perturbation], axis: str | None
 ) -> tuple[str | None, str | None, tuple[str, ...]]:
     """The columns `perturbation` and `fixed`, and the perturbations' types."""
-    types = tuple(perturbation["type"] for perturbation in perturbations)
+    types = tuple(perturbation.type for perturbation in perturbations)
     if len(perturbations) != 1:
         return None, None, types
-    only = Perturbation(**perturbations[0])
-    timing = {key: getattr(only, key) for key in (*TIMING, "when", "until_step", "for_steps")}
-    fixed = only.args | {key: value for key, value in timing.items() if key in perturbations[0]}
+    only = perturbations[0]
+    timing = only.stored.keys() - {"type", "target", "args"}
+    fixed = only.args | {key: only.stored[key] for key in timing}
     fixed.pop(axis or "", None)
     return f"{only.type} {', '.join(only.target)}".strip(), canonical_json(fixed), types
+
+
+def _factors(episode: Episode, variations: str) -> str:
+    """The values that a sensitivity analysis takes: the params, the swept and the drawn ones."""
+    params = {key: value for key, value in episode.scenario.params.items() if not _is_index(key)}
+    return json.dumps(params | episode.cell.swept | json.loads(variations))
+
+
+def _is_index(param: str) -> bool:
+    """Whether a param is an index, which is no factor: neighbours have nothing in common."""
+    return param.rpartition("_")[2] == "index"
 
 
 @lru_cache(maxsize=1024)

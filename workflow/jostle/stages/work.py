@@ -3,14 +3,50 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from jostle.files import read_json
-from jostle.store.layout import Results
+from pydantic import TypeAdapter
+
+from jostle.files import read_json, write_json
+from jostle.store.layout import FORMAT, Results
+
+Order = TypeVar("Order")
+
+
+@dataclass(frozen=True)
+class Job:
+    """What Snakemake must give a job that probes, simulates or makes videos."""
+
+    conda: str | None
+    resources: dict[str, int | str]
+    threads: int = 1
+    slot: int = 0
+    """A number of its own, by which its workers choose among GPUs."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What all jobs of an invocation share."""
+
+    folder: Path
+    """The study's folder."""
+    in_conda: bool
+    on_slurm: bool
+    timeout_s: float
+    jobs: dict[str, Job]
+
+
+@dataclass(frozen=True)
+class GalleryOrder:
+    """The order to make one scene's videos."""
+
+    scene: str
 
 
 @dataclass(frozen=True)
 class Work:
+    """The paths in an invocation's folder, under results/work/."""
+
     root: Path
 
     @property
@@ -23,7 +59,7 @@ class Work:
 
     @property
     def checks(self) -> Path:
-        """The probes, and what the sets demand of the scenes."""
+        """The order of plan_validate."""
         return self.root / "checks.json"
 
     @property
@@ -31,13 +67,8 @@ class Work:
         return self.root / "settings.json"
 
     @cached_property
-    def settings(self) -> dict[str, Any]:
-        """`folder` (the study's), `in_conda`, `on_slurm`, `timeout_s`, and what `jobs` need."""
-        return dict(read_json(self.settings_file))
-
-    @property
-    def folder(self) -> Path:
-        return Path(self.settings["folder"])
+    def settings(self) -> Settings:
+        return read_order(self.settings_file, Settings)
 
     def order(self, job: str) -> Path:
         return self.root / "orders" / f"{job}.json"
@@ -52,6 +83,10 @@ class Work:
         return self.root / "shards" / f"{shard}.done"
 
     @property
+    def taken_over(self) -> Path:
+        return self.root / "taken_over"
+
+    @property
     def validated(self) -> Path:
         return self.root / "validated"
 
@@ -64,5 +99,15 @@ class Work:
 
 
 def works(results: Results) -> list[Work]:
-    """The last invocation's, if it got as far as its first job."""
+    """The folder of the last invocation that took over, in a list that is empty if none has."""
     return [Work(path.parent) for path in results.work.glob("*/settings.json")]
+
+
+def write_order(path: Path, order: Any) -> None:
+    """Write a dataclass for a job, which `read_order` gives back with its types."""
+    content = TypeAdapter(type(order)).dump_python(order, mode="json")
+    write_json(path, {"format": FORMAT, **content}, indent=None)
+
+
+def read_order(path: Path, kind: type[Order]) -> Order:
+    return TypeAdapter(kind).validate_python(read_json(path))

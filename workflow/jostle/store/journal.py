@@ -16,7 +16,7 @@ from jostle.store.layout import FORMAT
 from jostle.store.rows import Row, check_format
 
 SYNC_EVERY_S = 1
-"""A flushed line outlives its process. Only a synced one outlives its machine."""
+"""How often a journal is synced. A flushed line outlives its process, but not its machine."""
 
 
 class Journal:

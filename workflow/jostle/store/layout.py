@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FORMAT = 1
-"""Of the store's files, of plan.json and of the run's tables."""
+"""The format number of the store's files, of plan.json and of a run's tables."""
 
 
 @dataclass(frozen=True)
 class Results:
+    """The paths in a results folder."""
+
     root: Path = Path("results")
 
     @property
@@ -26,7 +28,7 @@ class Results:
 
     @property
     def cache(self) -> Path:
-        """Safe to delete."""
+        """Files that only save time, and are safe to delete."""
         return self.root / "cache"
 
     @property
@@ -49,7 +51,7 @@ class Results:
 
     @property
     def manifest(self) -> Path:
-        """Only in an archive."""
+        """The list of files and hashes that only an archive has."""
         return self.root / "manifest.json"
 
     @property

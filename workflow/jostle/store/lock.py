@@ -12,7 +12,7 @@ from jostle.store.layout import Results
 
 
 def lock(results: Results) -> TextIO:
-    """Held until the returned file is closed."""
+    """Lock a results folder until the returned file is closed."""
     results.root.mkdir(parents=True, exist_ok=True)
     file = results.lock.open("a+")
     try:

@@ -12,7 +12,7 @@ from jostle.errors import JostleError
 from jostle.store.layout import FORMAT
 
 Row = dict[str, Any]
-"""In JSON's types, so with the binary columns in base64."""
+"""A stored episode's columns, in JSON's types. The binary ones are in base64."""
 
 RECEIPT = pa.struct(
     {

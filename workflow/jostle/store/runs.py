@@ -9,7 +9,7 @@ from jostle.store.hashes import file_hash
 from jostle.store.layout import FORMAT, Results
 
 COMPLETE = ".complete"
-"""In a run's folder: all its episodes are valid, so it needn't be aggregated again."""
+"""The marker of a run whose episodes are all valid, so that it needn't be aggregated again."""
 HASHES = "hashes.json"
 ORIGIN = "origin.json"
 """Where the study lay, and what was installed. Each invocation writes it anew."""
@@ -47,7 +47,7 @@ def is_complete(run: Path) -> bool:
 
 
 def retire_latest(results: Results) -> None:
-    """Before anything can refuse or kill a run, so that no gate answers from the run before."""
+    """Rename `latest` to `previous`, so that no gate answers from the run before this one."""
     if os.path.lexists(results.latest):
         _remove(results.previous)
         results.latest.rename(results.previous)

@@ -21,11 +21,13 @@ from jostle.store.rows import SCHEMA, Row, as_table, check_format
 
 KEY_COLUMNS = ["episode", "status", "success", "attempt"]
 DRAFTS = ".*.draft*"
-"""What `replacing` leaves behind when it is killed."""
+"""The pattern of the files that `replacing` leaves behind when it is killed."""
 ROOM_BYTES = 1 << 20
 
 
 class Stored(NamedTuple):
+    """The columns of a stored episode that planning needs."""
+
     status: str
     success: bool | None
     attempt: int
@@ -59,7 +61,7 @@ class Store:
         return pa.concat_tables([SCHEMA.empty_table().select(names), *tables]).take(places)
 
     def read_all(self, episodes: Collection[str], columns: Sequence[str]) -> pa.Table:
-        """As `read`, for episodes that have to be there."""
+        """One row for each of these episodes. Refuses if the store lacks any."""
         stored = self.read(episodes, columns)
         if lost := len(episodes) - len(stored):
             damage = "".join(f"{sentence} " for sentence in self.damage.values())
@@ -147,7 +149,7 @@ class Store:
         return path
 
     def why_unwritable(self) -> str | None:
-        """By trying, since a quota doesn't show in a disk's free space."""
+        """Why results/ can't be written to. It tries, since a quota doesn't show in free space."""
         try:
             with tempfile.TemporaryFile(dir=self.results.root) as file:
                 file.write(os.urandom(ROOM_BYTES))

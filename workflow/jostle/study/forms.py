@@ -19,9 +19,11 @@ MOST_SEARCH_EPISODES = 5_000
 
 @dataclass(frozen=True)
 class Sweep:
+    """The values that stand for one argument, a condition for each."""
+
     values: list[Any]
     search_episodes: int | None = None
-    """For a search, whose values are the ladder from mild to severe."""
+    """The budget of a search, whose values are its levels from mild to severe."""
 
 
 def count_values(declared: Any) -> int:

@@ -28,12 +28,12 @@ MOST_SCENARIOS = 5_000_000
 
 
 def rounded(value: float) -> float:
-    """So that no machine's last bit changes an identity, and 0.1 + 0.2 is the level 0.3."""
+    """A value to 12 digits, so that no machine's last bit changes an id, and 0.1 + 0.2 is 0.3."""
     return float(f"{value:.12g}")
 
 
 def spaced(low: float, high: float, steps: int) -> list[float]:
-    """Both ends included. Whole numbers where the ends are whole and divide evenly."""
+    """Evenly spaced values, both ends included. They are whole where all of them can be."""
     gaps = max(steps - 1, 1)
     values = [rounded((low * (gaps - i) + high * i) / gaps) for i in range(steps)]
     # The weighted sum leaves 1e-18 where a grid passes through zero.
@@ -49,7 +49,7 @@ def _name(keys: ScenarioSet) -> str:
 
 
 def count_scenarios(keys: ScenarioSet) -> int:
-    """Without making them. A user's generator counts as 1 until it has run."""
+    """How many scenarios a set has, without making them. A user's generator counts as 1."""
     if _name(keys) == GRID:
         return math.prod(p.steps or p.samples or len(p.choices) or 1 for p in keys.params.values())
     if _name(keys) not in SAMPLERS:
@@ -64,7 +64,7 @@ def count_scenarios(keys: ScenarioSet) -> int:
 
 
 def generate(keys: ScenarioSet) -> list[Params]:
-    """In an order that the order of the keys doesn't change."""
+    """The params of each scenario of a set, in an order that the keys' order doesn't change."""
     generator = _name(keys)
     params = dict(sorted(keys.params.items()))
     if generator not in (GRID, *SAMPLERS):

@@ -7,7 +7,7 @@ import numpy as np
 
 RUNGS = 33
 GEOMETRIC_FROM = 50
-"""Ends that are this many times apart get rungs in equal ratios instead of equal steps."""
+"""The ratio of the ends from which a ladder gets rungs in equal ratios instead of equal steps."""
 
 
 def ladder(mild: float, severe: float, whole: bool = False) -> list[float]:

@@ -34,7 +34,7 @@ class Model(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_empty_blocks(cls, given: Any) -> Any:
-        """YAML reads a block whose entries are all commented out as null."""
+        """Drop blocks whose entries are all commented out, which YAML reads as null."""
         if not isinstance(given, dict):
             return given
         fields = cls.model_fields.items()
@@ -95,7 +95,7 @@ Count = Annotated[int, Field(ge=1), BeforeValidator(_not_boolean)]
 Real = Annotated[float, BeforeValidator(_not_boolean)]
 Positive = Annotated[Real, Field(gt=0)]
 Value = Annotated[Any, AfterValidator(_unambiguous)]
-"""Passed on to the user's code or the simulator as it is."""
+"""A value that is passed on to the user's code or the simulator as it is."""
 
 SomeModel = TypeVar("SomeModel", bound=Model)
 

@@ -1,8 +1,14 @@
 """A scene's or a policy's `resources`, in the units that Snakemake hands to a cluster."""
 
+from collections.abc import Mapping
 from typing import Annotated
 
 from pydantic import AfterValidator
+
+from jostle.errors import JostleError
+from jostle.snakemake_internals import standard_resource
+
+Resources = dict[str, int | str]
 
 WHOLE_NUMBERS = {
     "runtime": "minutes, or a time such as 2h",
@@ -13,18 +19,13 @@ WHOLE_NUMBERS = {
 }
 
 
-def _standardised(given: dict[str, int | str]) -> dict[str, int | str]:
-    """So that a policy's `mem: 8GB` overrides a scene's `mem_mb`, and `runtime` is a number."""
-    from snakemake.resources import Resources
-
-    standard: dict[str, int | str] = {}
+def _standardised(given: Resources) -> Resources:
+    """One name and unit for each, so that a policy's `mem: 8GB` overrides a scene's `mem_mb`."""
+    standard: Resources = {}
     for name, value in given.items():
         if not name.isidentifier() or name.startswith("_"):
             raise ValueError(f"'{name}' can't name a resource. Use letters, digits and `_`")
-        try:
-            ((standard_name, parsed),) = Resources.from_mapping({name: value}).unwrapped_items()
-        except Exception:  # Snakemake has several kinds, with no base in common.
-            standard_name, parsed = name, None
+        standard_name, parsed = standard_resource(name, value)
         if parsed is None or (name in WHOLE_NUMBERS and not str(parsed).isdecimal()):
             raise ValueError(f"`{name}: {value}` must be {WHOLE_NUMBERS.get(name, 'a number')}")
         if standard_name in standard:
@@ -33,4 +34,21 @@ def _standardised(given: dict[str, int | str]) -> dict[str, int | str]:
     return standard
 
 
-JobResources = Annotated[dict[str, int | str], AfterValidator(_standardised)]
+JobResources = Annotated[Resources, AfterValidator(_standardised)]
+
+
+def of_one_job(scene: Resources, policies: Mapping[str, Resources], threads: int) -> Resources:
+    """The resources of a job in which each thread holds each of these policies."""
+    merged = {policy: scene | own for policy, own in policies.items()}
+    combined: Resources = {}
+    for name in dict.fromkeys(name for each in merged.values() for name in each):
+        values = {policy: each[name] for policy, each in merged.items() if name in each}
+        numbers = [value for value in values.values() if isinstance(value, int)]
+        if len(numbers) == len(values):
+            combined[name] = sum(numbers) * threads if name == "mem_mb" else max(numbers)
+        elif len(distinct := set(values.values())) == 1:
+            combined[name] = distinct.pop()
+        else:
+            asked = " and ".join(f"{value} for '{policy}'" for policy, value in values.items())
+            raise JostleError(f"`{name}` is {asked}, but they run in one job. Make it the same.")
+    return combined

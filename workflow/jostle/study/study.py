@@ -17,12 +17,14 @@ CONFIG = Path("config.yaml")
 
 @dataclass(frozen=True)
 class DeclaredSet:
+    """A scenario set, and its place in the file that declares it."""
+
     keys: ScenarioSet
     file: YamlFile
     place: int
 
     def where(self, *keys: str | int) -> str:
-        """What a fault in this set starts with."""
+        """The file, line and set that open a message about one of this set's keys."""
         return f"{self.file.where(('scenario_sets', self.place, *keys))}: set '{self.keys.id}'"
 
 
@@ -40,7 +42,7 @@ class Study:
         return self.file.where(keys)
 
     def tasks(self, scene: str, named: list[str] | None = None) -> list[str]:
-        """Those `named`, or else the scene's. A suite's task gets its name in place of an index."""
+        """The tasks `named`, or else the scene's, with a suite's indexes turned into names."""
         keys, suite = self.config.scenes[scene], self.suite(scene)
         by_index = {str(index): task for index, task in enumerate(suite)}
         tasks = named or keys.tasks or suite or find_backend(keys.backend).tasks

@@ -38,11 +38,13 @@ class OneOf:
 
 @dataclass(frozen=True)
 class Branch:
+    """One condition of a suite, whose perturbations are picked anew for each episode."""
+
     name: str
     choices: Sequence[OneOf]
 
     def perturbations(self, position: int, rng: np.random.Generator) -> list[Declared]:
-        """For the episode at this position among its task's scenarios and seeds."""
+        """The perturbations of the episode at this place among its task's scenarios and seeds."""
         picked = [each for choice in self.choices for each in choice.pick(position, rng)]
         # Numbering the sentences keeps a task's episodes from repeating one.
         return [
@@ -86,7 +88,7 @@ LIGHTING = [
 
 
 def noise(kind: str, severities: Sequence[float] = (0, 1)) -> Declared:
-    """At a level that is drawn between two severities."""
+    """One kind of picture noise, at a level that is drawn between two severities."""
     name, level, mild, harsh = NOISES[kind]
     if tuple(severities) == (0, 1):
         return effect(name)
@@ -95,7 +97,7 @@ def noise(kind: str, severities: Sequence[float] = (0, 1)) -> Declared:
 
 
 def suite_branches(suite: str, branches: list[str] | None, severity: float | None) -> list[Branch]:
-    """In the protocol's order, and without the clean one."""
+    """A suite's perturbed branches, in the protocol's order."""
     if suite != SUITE:
         raise JostleError(f"There is no suite '{suite}'. {options(suite, [SUITE])}")
     unit = Number(minimum=0, maximum=1)

@@ -12,7 +12,7 @@ from jostle.errors import JostleError
 
 MOST_BYTES = 1_000_000
 MOST_VALUES = 100_000
-"""With aliases expanded: a few lines of them can stand for billions."""
+"""The most values in a file with its aliases expanded: a few lines can stand for billions."""
 DEEPEST = 40
 
 Keys = tuple[str | int, ...]

@@ -15,6 +15,7 @@ import psutil
 import jostle
 from jostle.errors import JostleError
 from jostle.plan.launch import python_command
+from jostle.plan.plan import PlannedScene
 
 BOOTSTRAP = Path(jostle.__file__).parent / "episode" / "bootstrap.py"
 OPEN_TIMEOUT_S = 3600
@@ -27,11 +28,13 @@ class WorkerLostError(JostleError):
     """The worker crashed, or was killed for taking too long."""
 
 
-class Worker:
+class WorkerProcess:
+    """A child process that runs jostle.episode.worker, and the pipes to it."""
+
     def __init__(
         self, interpreter: str | None, folder: Path, log: IO[bytes] | None = None, slot: int = 0
     ) -> None:
-        """It runs in the study's `folder`, and prints to `log` or else to our own output."""
+        """Start it in the study's `folder`. It prints to `log` or else to our own output."""
         python = python_command(interpreter, folder)
         self._descendants: set[psutil.Process] = set()
         its_requests, requests = os.pipe()
@@ -77,7 +80,7 @@ class Worker:
         return reply["answer"]
 
     def _answered_within(self, timeout_s: float) -> bool:
-        """True also if the worker has died."""
+        """Whether the worker answered or died within this time."""
         # In slices: a process that the worker forked keeps the pipe open after the worker's death.
         while timeout_s > 0:
             if self._can_read(min(timeout_s, 1)) or self._process.poll() is not None:
@@ -101,7 +104,7 @@ class Worker:
         return f"crashed with {signal.Signals(-code).name} ({signal.strsignal(-code)}){hint}"
 
     def kill(self) -> None:
-        """With every process that it started."""
+        """Kill the worker and every process that it started."""
         self._note_descendants()
         self._process.kill()
         for descendant in list(self._descendants):
@@ -123,8 +126,8 @@ class Worker:
         self._answers.close()
 
 
-def scene_interpreter(keys: dict[str, Any], in_conda: bool) -> str | None:
-    """With `in_conda`, Snakemake has activated the environment of a scene that names one."""
-    if in_conda and keys["conda"]:
+def scene_interpreter(keys: PlannedScene, in_conda: bool) -> str | None:
+    """A scene's Python in a job. With `in_conda`, Snakemake has activated its environment."""
+    if in_conda and keys.conda:
         return str(Path(os.environ["CONDA_PREFIX"], "bin", "python"))
-    return str(keys["interpreter"]) if keys["interpreter"] else None
+    return keys.interpreter

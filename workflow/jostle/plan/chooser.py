@@ -1,0 +1,64 @@
+"""The protocol for choosing episodes from the outcomes of earlier ones."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from jostle.plan.plan import Cell, Episode, Plan
+from jostle.store.store import Stored
+
+
+@dataclass(frozen=True)
+class Chooser(ABC):
+    """Decides which episodes of some cells are run, a batch at a time.
+
+    Its choices depend on outcomes alone, never on cores or time. So the planner can follow it
+    through the store, and one job goes on from the first batch that the store lacks.
+    """
+
+    plan: Plan
+    cells: list[Cell]
+    """The cells that it takes episodes from, all of one scene."""
+    policies: list[str]
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """What `jostle plan` calls it, as in "search 'grip' of 'state'"."""
+
+    @property
+    @abstractmethod
+    def budget(self) -> int:
+        """The most episodes that it may take."""
+
+    @property
+    def batch_size(self) -> int:
+        """The most episodes in one batch, and so the most workers that it can keep busy."""
+        return 1
+
+    @abstractmethod
+    def batches(self, outcomes: Mapping[str, Stored]) -> Iterator[list[Episode]]:
+        """Yield each batch. When it is resumed, `outcomes` has that batch's episodes, by id.
+
+        It must not read the outcome of an episode that it hasn't yielded.
+        """
+
+    def follow(self, outcomes: Mapping[str, Stored]) -> tuple[list[Episode], bool]:
+        """The episodes up to the first batch that `outcomes` lacks, and whether that was all."""
+        taken: list[Episode] = []
+        for batch in self.batches(outcomes):
+            taken += batch
+            if any(episode.id not in outcomes for episode in batch):
+                return taken, False
+        return taken, True
+
+    def own_plan(self) -> Plan:
+        """The part of the plan that its job needs, which has no other chooser."""
+        scenarios = [seeds.scenario for cell in self.cells for seeds in cell.scenarios]
+        tasks = {(self.cells[0].scene, self.plan.scenarios[id].task) for id in scenarios}
+        setups = [
+            setup
+            for setup in self.plan.setups
+            if (setup.scene, setup.task) in tasks and setup.policy in self.policies
+        ]
+        return self.plan.only(setups, scenarios, self.cells)

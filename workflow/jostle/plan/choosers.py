@@ -1,0 +1,10 @@
+"""Every chooser that a plan has."""
+
+from jostle.plan.chooser import Chooser
+from jostle.plan.plan import Plan
+from jostle.plan.search import searches
+
+
+def choosers(plan: Plan) -> list[Chooser]:
+    """In a fixed order, which is also that of their rows in episodes.parquet."""
+    return [*searches(plan)]
