@@ -138,7 +138,7 @@ def test_a_large_buffer_is_forgotten_too():
 
 
 def test_a_buffer_too_large_to_put_back_cant_be_written(monkeypatch):
-    monkeypatch.setattr("jostle.policies.python.MOST_BYTES_RESTORED", 1 << 20)
+    monkeypatch.setattr("jostle.policies.snapshot.MOST_BYTES_RESTORED", 1 << 20)
     assert "read-only" in play(Dial(), Stacking(), expect_error=True).reason
 
 

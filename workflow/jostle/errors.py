@@ -49,12 +49,12 @@ def options(name: str, known: Iterable[str]) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    """'1 episode', '2,000 episodes'."""
+    """A number with its noun, such as '1 episode' or '2,000 episodes'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def describe(error: BaseException) -> str:
-    """One line for an exception from code that isn't ours."""
+    """An exception as one line of text. Unless it is Jostle's own, its type comes first."""
     text = " ".join(str(error).split())[:1000].encode(errors="replace").decode()
     if isinstance(error, JostleError):
         return text
@@ -64,6 +64,7 @@ def describe(error: BaseException) -> str:
 
 
 def exit_code(command: Callable[[], int]) -> int:
+    """Run a command, and turn any exception into a message and an exit code."""
     try:
         return command()
     except BrokenPipeError:  # As under `| head`, whose reader has seen enough.

@@ -27,7 +27,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def at_home(path: str) -> Path:
-    """With `~` expanded. Unlike Path.expanduser, it leaves the `~name` of nobody as it is."""
+    """The path with `~` expanded. Unlike Path.expanduser, it accepts an unknown `~user`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 

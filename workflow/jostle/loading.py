@@ -1,5 +1,6 @@
 """Importing what a study names as `module:Name`."""
 
+import functools
 import importlib
 import os
 import sys
@@ -12,8 +13,11 @@ from typing import Any
 
 from jostle.errors import JostleError, describe, options
 
+INSTALLED = {"site-packages", "dist-packages"}
+
 
 def load(reference: str) -> Any:
+    """The object that `module:Name` refers to."""
     module_name, _, name = reference.partition(":")
     try:
         module = importlib.import_module(module_name)
@@ -23,6 +27,18 @@ def load(reference: str) -> Any:
         public = [key for key, value in vars(module).items() if callable(value) and key[:1] != "_"]
         raise JostleError(f"Module '{module_name}' has no '{name}'. {options(name, public)}")
     return getattr(module, name)
+
+
+@functools.cache
+def is_users_class(kind: type) -> bool:
+    """Whether a class comes from a study's own code, and not from a library or from Jostle."""
+    package = str(kind.__module__).partition(".")[0]
+    if package == __package__ or package in sys.stdlib_module_names:
+        return False
+    # A module that a policy's `path` has shadowed is gone, and was the user's.
+    module = sys.modules.get(package)
+    folders = getattr(module, "__path__", None) or [getattr(module, "__file__", None) or ""]
+    return not any(INSTALLED & {*Path(folder).parts} for folder in folders)
 
 
 @contextmanager
@@ -46,15 +62,18 @@ def prefer_folder(folder: Path) -> None:
 
 
 class _StampedByContent(machinery.SourceFileLoader):
+    """A loader that stamps bytecode with a checksum of its source, in place of a time."""
+
     def path_stats(self, path: str) -> dict[str, int]:
         source = self.get_data(path)
         return {"mtime": zlib.crc32(source), "size": len(source)}
 
 
 def distrust_file_times() -> None:
-    """Python reuses bytecode while its source keeps its size and its time, to the second.
+    """Make Python recompile a user's module whenever its content has changed.
 
-    An edit that kept both would run the old code under the new code's identity.
+    By default it reuses bytecode while the source keeps its size and its time, to the second. An
+    edit that kept both would run the old code under the new code's identity.
     """
     finder = machinery.FileFinder.path_hook(
         (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
@@ -65,7 +84,7 @@ def distrust_file_times() -> None:
 
     def for_users_code(entry: str) -> Any:
         path = Path(entry)
-        if {"site-packages", "dist-packages"} & {*path.parts} or ours & {path, *path.parents}:
+        if INSTALLED & {*path.parts} or ours & {path, *path.parents}:
             raise ImportError
         return finder(entry)
 

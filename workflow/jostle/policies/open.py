@@ -1,4 +1,4 @@
-"""From a policy's settings to the policy."""
+"""Opening the policy that some settings describe: a Python class, or a server's client."""
 
 import sys
 from importlib import metadata
@@ -23,7 +23,7 @@ def open_policy(settings: PolicySettings) -> Policy:
 
 
 def open_client(settings: PolicySettings) -> "Client":
-    """It isn't connected yet."""
+    """The client of a policy server, not yet connected."""
     installed = {name: _version(name) for name in servers.LIBRARIES}
     servers.check_libraries(installed, sys.executable)
 

@@ -13,7 +13,7 @@ class UnavailableError(JostleError):
 
 
 class PolicyError(Exception):
-    """The policy's own doing: `on_error: fail` counts this, and only this, as a failure."""
+    """A fault of the policy itself: the only kind that `on_error: fail` counts as a failure."""
 
 
 @dataclass(frozen=True)
@@ -41,14 +41,14 @@ class Policy(ABC):
         self.settings = settings
 
     def begin(self, seed: int) -> None:  # noqa: B027 (optional)
-        """Forget every earlier episode."""
+        """Start an episode, with no memory of earlier ones."""
 
     @abstractmethod
     def act(self, observation: Mapping[str, Any]) -> Any:
-        """One action, or a chunk of them."""
+        """Return one action, or a chunk of them."""
 
     def end(self, success: bool | None) -> None:  # noqa: B027 (optional)
-        """The episode is over; `success` is None if it ended in an error."""
+        """Finish an episode. `success` is None if it ended in an error."""
 
     def close(self) -> None:  # noqa: B027 (optional)
         """Release what the policy holds."""
