@@ -1,4 +1,4 @@
-"""Breaking points of planted curves: coverage, and a search against a grid.
+"""Breaking points of planted curves: coverage, shared starts, and a search against a grid.
 
 Every figure comes from `jostle.api.curves` on a table of episodes.
 """
@@ -102,10 +102,77 @@ def measure(planted: Planted, design: Design, runs: int) -> str:
     )
 
 
+@dataclass(frozen=True)
+class Shared:
+    """Units that each have a breaking point of their own, drawn evenly within `spread` of 0.5."""
+
+    scenarios: int
+    seeds: int
+    spread: float
+    planted: Planted
+
+    def __str__(self) -> str:
+        return f"{self.scenarios} × {self.seeds}, ±{self.spread}, {self.planted.name}"
+
+    def table(self, levels: int, middles: Array) -> pa.Table:
+        """`middles` has each policy's and scenario's breaking point."""
+        policy, scenario, seed, step = np.indices((*middles.shape, self.seeds, levels + 1)).reshape(
+            4, -1
+        )
+        level = (step - 1) / (levels - 1)
+        chance = self.planted.chance(np.where(step, level, -9), middles[policy, scenario])
+        columns = {"policy": policy, "scenario": scenario, "seed": seed}
+        columns |= {"level": pa.array(level, mask=step == 0)}
+        return pa.table(columns | {"success": random.random(len(step)) < chance})
+
+    def draw(self, centre: float) -> Array:
+        return centre + random.uniform(-self.spread, self.spread, self.scenarios)
+
+    def measure(self, levels: int, runs: int) -> str:
+        """The coverage, the share of runs with an estimate, and the mean width."""
+        covered, widths = [], []
+        for truth in random.uniform(0.48, 0.52, runs):
+            (curve,) = api.curves(self.table(levels, self.draw(truth)[None])).curves
+            found = curve["breaking_point"]
+            low, high = found["interval"] if found else curve["bound"] or (None, None)
+            covered.append((low is None or low <= truth) and (high is None or truth <= high))
+            widths += [high - low] if found else []
+        return f"{np.mean(covered):6.1%}, {len(widths) / runs:4.0%}, {np.mean(widths):.2f}"
+
+    def measure_difference(self, levels: int, runs: int) -> str:
+        """The same for a shift of 0.1, where none, half or all of the scenarios just shift."""
+        covered, widths = [], []
+        for kept in random.choice([0, 0.5, 1], runs):
+            theirs = self.draw(0.55)
+            ours = np.where(random.random(len(theirs)) < kept, theirs - 0.1, self.draw(0.45))
+            table = self.table(levels, np.array([theirs, ours]))
+            (found,) = api.compare(table, baseline="0").to_json()["breaking_points"]
+            if found["interval"]:
+                low, high = found["interval"]
+                covered.append(low <= -0.1 <= high)
+                widths.append(high - low)
+        return f"{np.mean(covered):6.1%}, {len(widths) / runs:4.0%}, {np.mean(widths):.2f}"
+
+
+SHARED = (
+    Shared(10, 1, 0.5, CURVES[0]),
+    Shared(10, 1, 0.5, Planted("sharp step from 100%", 1e-6, top=1)),
+    Shared(20, 1, 0.15, CURVES[3]),
+    Shared(5, 10, 0.4, Planted("sharp step from 100%", 1e-6, top=1)),
+    Shared(5, 10, 0.4, CURVES[3]),
+    Shared(10, 1, 0.0, CURVES[3]),
+)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=300)
     runs = parser.parse_args().runs
+    print("Scenarios × seeds, spread, curve: 5 levels | 11 | 41 | a difference on 11")
+    for shared in SHARED:
+        cells = [shared.measure(levels, 2 * runs) for levels in (5, 11, 41)]
+        cells.append(shared.measure_difference(11, runs // 2))
+        print(f"  {shared!s:40}", " | ".join(cells), flush=True)
     designs = {"grid 5 × 10": grid(5, 10), "grid 9 × 20": grid(9, 20), "search of 60": search}
     for planted in CURVES:
         print(planted.name)

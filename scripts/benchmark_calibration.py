@@ -1,185 +1,117 @@
-"""False verdicts, coverage, width and power of `jostle compare`, on simulated policies.
+"""False verdicts, wrongly passed margins and coverage of `jostle compare`, on simulated policies.
 
-Each table shows a design's worst case. The worst of many noisy figures is biased, so that case is
-simulated again, with fresh draws and four times the runs, and the fresh figure is shown.
+The worst of many noisy figures is biased, so each design's worst case is simulated again, with
+fresh draws and four times the runs, and the fresh figure is shown.
 """
 
 import argparse
 import itertools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
+from planted_policies import Case, random, share
 from scipy import stats
 
-from jostle import api
-from jostle.analysis.inference.estimate import Array
-from jostle.analysis.inference.multiplicity import judge
-from jostle.analysis.inference.paired import difference_of_units
+from jostle.analysis.inference.estimate import Array, Z
+from jostle.analysis.inference.paired import centre_and_error, difference_of_units
 
-SEEDS = ("1", "3", "5", "1 to 5", "2, one with 50")
-RATES = (0.5, 0.9, 0.98)
-EQUAL = ("favoured", "rare failures")
-random = np.random.default_rng(0)
-
-
-@dataclass(frozen=True)
-class Case:
-    tasks: int
-    scenarios: int
-    """In each task."""
-    seeds: str
-    rate: float
-    world: str
-    """`alike`: scenarios differ in difficulty only. `favoured`: each also favours one policy.
-    `rare failures`: the candidate always fails on a few, and makes up for it on the others.
-    `rare loss`: it always fails on one in ten, and doesn't make up for it."""
-    drop: float = 0.0
-
-    @property
-    def truth(self) -> float:
-        return -0.1 * self.rate if self.world == "rare loss" else -self.drop
-
-    def chances(self) -> tuple[Array, Array]:
-        units = self.tasks * self.scenarios
-        if self.world == "rare failures":
-            share = min(0.1, (1 - self.rate) * 0.9)
-            chance = _difficulty(self.rate / (1 - share), units)
-            return chance * (1 - share), chance * (random.random(units) >= share)
-        chance = _difficulty(self.rate, units)
-        if self.world == "rare loss":
-            return chance, chance * (random.random(units) >= 0.1)
-        lean = np.minimum(chance, 1 - chance) * random.choice([-0.8, 0.8], units)
-        lean *= self.world == "favoured"
-        return chance + lean, (chance - lean) * (1 - self.drop / self.rate)
-
-    def draw(self) -> tuple[Array, Array, Array]:
-        """Each unit's pairs, and each policy's successes in it."""
-        units = self.tasks * self.scenarios
-        sizes = random.integers(1, 6, units) if self.seeds == "1 to 5" else None
-        if sizes is None:
-            sizes = np.full(units, int(self.seeds[0]))
-            sizes[0] = 50 if "50" in self.seeds else sizes[0]
-        theirs, ours = self.chances()
-        return sizes, random.binomial(sizes, theirs), random.binomial(sizes, ours)
-
-    def __str__(self) -> str:
-        return f"seeds {self.seeds}; {self.rate:.0%}; {self.world}"
+DESIGNS = (
+    *(Case(1, 1, 200), Case(1, 6, 30), Case(1, 10, 50), Case(1, 30, 5, uneven=True)),
+    *(Case(10, 2, 25), Case(4, 12, 5), Case(3, 10, 2, conditions=3, candidates=2)),
+)
+# An exact test comes closest to its 5% at a rate of 50%. Rare failures need room to make up for.
+NULLS = {"equal": 0.5, "symmetric": 0.5, "rare failures": 0.9}
 
 
-def _difficulty(rate: float, units: int) -> Array:
-    return random.beta(6 * rate, 6 * (1 - rate), units)
+def false_verdicts(case: Case, runs: int) -> str:
+    """The share of runs with any verdict, and with one in a row whose units are scenarios."""
+    anywhere, on_scenarios = [], []
+    for _ in range(runs):
+        document = case.compare().to_json()
+        rows = document["comparisons"] + document["sweeps"]
+        decided = [row for row in rows if row["verdict"] != "undecided"]
+        anywhere.append(bool(decided))
+        on_scenarios.append(any(not row["these_scenarios_only"] for row in decided))
+    return f"{share(anywhere)} ({np.mean(on_scenarios):.1%})"
 
 
-def verdicts(units: Iterable[Array], tasks: int, sequential: bool = False) -> set[str]:
-    """As `compare` judges a run, without the cost of building its table."""
-    units = list(units)
-    pooled = [difference_of_units(*units, sequential=sequential)]
-    parts = [
-        difference_of_units(*(counts[task::tasks] for counts in units), sequential=sequential)
-        for task in range(tasks if tasks > 1 else 0)
-    ]
-    return {finding.verdict for kind in judge(pooled, parts) for finding in kind} - {"undecided"}
+def intervals(case: Case, runs: int) -> tuple[Array, Array, Array]:
+    """The ends of the pooled interval in each run, and the width of a t interval."""
+    sizes, theirs, ours = np.array([case.counts() for _ in range(runs)]).transpose(1, 0, 2)
+    means, weights = (ours - theirs) / sizes, sizes / sizes.mean(axis=1, keepdims=True)
+    centre, error = centre_and_error(means, weights)
+    difference = (means * weights).mean(axis=1)
+    student = 2 * stats.t.ppf(0.975, case.scenarios - 1) * stats.sem(means, axis=1)
+    ends = np.minimum(centre - Z * error, difference), np.maximum(centre + Z * error, difference)
+    return *ends, student
 
 
-def false_verdict(case: Case) -> bool:
-    return bool(verdicts(case.draw(), case.tasks))
+def passes_wrongly(case: Case, runs: int) -> Array:
+    """A margin as large as the true drop. The other rows can only make it harder to pass."""
+    return intervals(case, runs)[0] > -case.drop
 
 
-def false_verdict_adding_scenarios(case: Case) -> bool:
-    units = case.draw()
-    looks = range(10, len(units[0]) + 1, 10)
-    return any(verdicts((each[:seen] for each in units), case.tasks, True) for seen in looks)
+def misses(case: Case, runs: int) -> Array:
+    low, high, _ = intervals(case, runs)
+    return (low > -case.drop) | (high < -case.drop)
 
 
-def false_verdict_adding_seeds(case: Case) -> bool:
-    played = [random.random((10, len(chance))) < chance for chance in case.chances()]
+def worst(event: Callable[[Case, int], Array], cases: Iterable[Case], runs: int) -> str:
+    case = max(cases, key=lambda case: event(case, runs).mean())
+    about = f"{case}, {case.world}, {case.rate:.0%}, drop {case.drop}"
+    return f"{share(event(case, 4 * runs).tolist())}  ({about})"
+
+
+def false_verdict_adding_seeds(case: Case, looks: int) -> bool:
+    """Under --sequential, with a look after each of a scenario's seeds."""
+    played = np.cumsum([random.random((looks, case.scenarios)) < p for p in case.chances()], axis=1)
     return any(
-        verdicts([np.full(len(theirs), seeds), theirs, ours], case.tasks, True)
-        for seeds, (theirs, ours) in enumerate(zip(*np.cumsum(played, axis=1), strict=True), 1)
+        (difference_of_units(np.full(len(ours), seeds), theirs, ours, sequential=True).p or 1)
+        <= 0.05
+        for seeds, (theirs, ours) in enumerate(zip(*played, strict=True), 1)
     )
 
 
-def false_verdict_from_a_table(case: Case) -> bool:
-    """Through the public function, with three policies and three conditions."""
-    theirs, ours = case.chances()
-    policy, condition, seed, unit = np.indices((3, 3, int(case.seeds), len(ours))).reshape(4, -1)
-    success = random.random(len(unit)) < np.where(policy == 0, theirs[unit], ours[unit])
-    columns = {"policy": policy, "task": unit % case.tasks, "scenario": unit, "seed": seed}
-    table = pa.table(columns | {"condition": condition, "success": success})
-    return api.compare(table, baseline="0").verdict != "undecided"
-
-
-def misses(case: Case) -> bool:
-    low, high = difference_of_units(*case.draw()).interval
-    return not low <= case.truth <= high
-
-
-def width_ratio(case: Case, runs: int) -> float:
-    ours = student = 0.0
-    quantile = stats.t.ppf(0.975, case.scenarios - 1)
-    for _ in range(runs):
-        sizes, baseline, other = case.draw()
-        low, high = difference_of_units(sizes, baseline, other).interval
-        ours += high - low
-        student += 2 * quantile * np.std((other - baseline) / sizes, ddof=1) / len(sizes) ** 0.5
-    return ours / student
-
-
-def worst(
-    event: Callable[[Case], bool],
-    design: tuple[int, int],
-    runs: int,
-    seeds: Iterable[str] = SEEDS,
-    worlds: Iterable[str] = EQUAL,
-) -> None:
-    cases = [Case(*design, *rest) for rest in itertools.product(seeds, RATES, worlds)]
-    shares = [np.mean([event(case) for _ in range(runs)]) for case in cases]
-    case = cases[int(np.argmax(shares))]
-    share = np.mean([event(case) for _ in range(4 * runs)])
-    error = (share * (1 - share) / (4 * runs)) ** 0.5
-    print(
-        f"  {design[0]:3} × {design[1]:3}  mean {np.mean(shares):5.1%}  "
-        f"worst {share:5.1%} ± {error:.1%}  ({case})",
-        flush=True,
+def false_verdict_adding_scenarios(case: Case, looks: int) -> bool:
+    counts, step = np.array(case.counts()), case.scenarios // looks
+    return any(
+        (difference_of_units(*counts[:, : step * look], sequential=True).p or 1) <= 0.05
+        for look in range(1, looks + 1)
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000, help="for each of the cheapest cases")
+    parser.add_argument("--runs", type=int, default=1000)
     runs = parser.parse_args().runs
-    print("Intervals that miss the truth, by tasks × scenarios")
+    print(f"Runs with a false verdict (in a row over scenarios): {' | '.join(NULLS)}")
+    for design in DESIGNS:
+        worlds = list(NULLS.items())[: 1 if design.scenarios == 1 else None]
+        cells = [false_verdicts(replace(design, world=w, rate=r), runs) for w, r in worlds]
+        print(f"  {design!s:42}", " | ".join(cells), flush=True)
+
+    print("Worst cases: a margin passed wrongly | an interval that misses the truth")
     for scenarios in (5, 10, 30, 120):
-        worst(misses, (1, scenarios), runs, worlds=(*EQUAL, "rare loss"))
-    print(f"Width over a t interval's at 90% success, for seeds of {' | '.join(SEEDS)}")
-    for world, scenarios in itertools.product(("favoured", "alike"), (30, 120)):
-        ratios = [width_ratio(Case(1, scenarios, seeds, 0.9, world), runs) for seeds in SEEDS]
-        print(f"  {world:8} {scenarios:3}  " + "  ".join(f"{ratio:.2f}" for ratio in ratios))
-    print("Runs with a false verdict")
-    for scenarios in (5, 10, 30, 120):
-        worst(false_verdict, (1, scenarios), runs)
-    worst(false_verdict, (10, 12), runs // 4)
-    worst(false_verdict, (130, 8), runs // 10, seeds=("1", "1 to 5"))
-    print("The same from a table, with 3 policies and 3 conditions")
-    worst(false_verdict_from_a_table, (3, 30), runs // 10, seeds=("2",))
-    print("The same under --sequential, with a look after every 10 units")
-    worst(false_verdict_adding_scenarios, (1, 120), runs // 5, seeds=("1", "5", "1 to 5"))
-    worst(false_verdict_adding_scenarios, (3, 40), runs // 20, seeds=("1", "1 to 5"))
-    print("The same with a look after each of 10 seeds")
-    worst(false_verdict_adding_seeds, (1, 30), runs // 5, seeds=("1",))
-    print("Regressions found, from 90% in a favoured world, for drops of 5, 10 and 20 points")
-    for sequential, scenarios, seeds in itertools.product((False, True), (30, 120, 500), "15"):
-        cases = [Case(1, scenarios, seeds, 0.9, "favoured", drop) for drop in (0.05, 0.1, 0.2)]
-        found = [
-            np.mean(
-                ["regression" in verdicts(case.draw(), 1, sequential) for _ in range(runs // 2)]
-            )
-            for case in cases
-        ]
-        shares = "  ".join(f"{share:4.0%}" for share in found)
-        print(f"  {scenarios:3} scenarios × {seeds} seeds  {shares}{'  sequential' * sequential}")
+        worlds = ("equal", "symmetric", "rare loss")
+        grid = itertools.product((1, 5, 50), (0.5, 0.9, 0.98), worlds, (0.05, 0.1, 0.3))
+        cases = [Case(1, scenarios, *rest, uneven=rest[0] == 5) for rest in grid]
+        nulls = [replace(case, world="rare failures", drop=0.0) for case in cases[::9]]
+        figures = worst(passes_wrongly, cases, runs // 2), worst(misses, cases + nulls, runs // 2)
+        print(f"  {scenarios:3} scenarios ", " | ".join(figures), flush=True)
+
+    print("The interval's width over a t interval's at 90% success, with 1, 5 and 50 seeds")
+    for scenarios in (10, 30, 120):
+        found = [intervals(Case(1, scenarios, seeds), runs) for seeds in (1, 5, 50)]
+        ratios = [f"{(high - low).sum() / student.sum():.2f}" for low, high, student in found]
+        print(f"  {scenarios:3} scenarios ", *ratios)
+
+    print("Runs with a false verdict under --sequential, over 10 looks, in a symmetric world")
+    for event, case in (
+        (false_verdict_adding_scenarios, Case(1, 120, 1, 0.5, "symmetric")),
+        (false_verdict_adding_seeds, Case(1, 30, 10, 0.5, "symmetric")),
+    ):
+        print(f"  {event.__name__} {case}: {share([event(case, 10) for _ in range(runs)])}")
 
 
 if __name__ == "__main__":
