@@ -11,7 +11,7 @@ from jostle.analysis.curves import breaking_point_differences
 from jostle.analysis.episodes import OK, Episodes
 from jostle.analysis.gate import Gate
 from jostle.analysis.inference.estimate import Array
-from jostle.analysis.reading.standard import STATUSES
+from jostle.analysis.reading.standard import STATUSES, reading_notes
 from jostle.analysis.rows import Row, judged
 from jostle.analysis.samples import Sampler
 from jostle.analysis.sweeps import Sweeps
@@ -85,17 +85,18 @@ def compare(
     task: str | None = None,
     condition: str | None = None,
     allow_drift: bool = False,
+    clean: str | None = None,
 ) -> Comparison:
     """Compare every other policy with the baseline, and each policy's conditions with clean.
 
-    A bad table or option raises JostleError. Where the data allow no answer, the result says why
-    in `refusals`, and its `exit_code` is 2.
+    `clean` names a table's unperturbed condition. A bad table or option raises JostleError. Where
+    the data allow no answer, the result says why in `refusals`, and its `exit_code` is 2.
     """
     if margin is not None and not 0 <= margin < 1:
         raise JostleError(f"The margin is a share from 0 to 1, not {margin:g}: 0.05 is 5 points.")
     if unit not in UNITS:
         raise JostleError(f"There is no unit '{unit}'. {options(unit, UNITS)}")
-    episodes = Episodes(table)
+    episodes = Episodes(table, clean)
     of_task = np.full(len(episodes.start), task is None)
     if task is not None:
         of_task = episodes.task.equals(task) | episodes.task_name.equals(task)
@@ -115,9 +116,9 @@ def compare(
     sampler = Sampler(episodes, Sweeps(episodes), result.unit, sequential, allow_drift)
     drops = []
     for policy, rows in rows_of.items():
-        clean = np.flatnonzero(in_task & episodes.clean & episodes.policy.equals(policy))
-        if len(clean):
-            drops += sampler.against_clean(policy, clean, rows[~episodes.clean[rows]])
+        own = np.flatnonzero(in_task & episodes.clean & episodes.policy.equals(policy))
+        if len(own):
+            drops += sampler.against_clean(policy, own, rows[~episodes.clean[rows]])
     result._drops = judged(drops)
 
     result.refusals = _unanswerable(episodes, baseline, task, condition, selected)
@@ -148,6 +149,7 @@ def compare(
         result.notes.append(f"The runs used different {drift}.")
     if searched := len(episodes.once(np.flatnonzero(episodes.searched))):
         result.notes.append(f"{counted(searched, 'searched episode')} went into curves only.")
+    result.notes += reading_notes(episodes.table)
     return result
 
 

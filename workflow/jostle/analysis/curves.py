@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,7 @@ from jostle.analysis.inference.breaking_point import (
 )
 from jostle.analysis.inference.estimate import Array, rate_interval
 from jostle.analysis.inference.shared_starts import FEWEST_UNITS, UnitCounts
+from jostle.analysis.reading.standard import reading_notes
 from jostle.analysis.sweeps import Sweeps, sweep_titles
 from jostle.errors import counted
 
@@ -29,24 +30,25 @@ class Curves:
     """Every curve of a table, as curves.json lists them."""
 
     curves: list[dict[str, Any]]
+    notes: list[str] = field(default_factory=list)
+    """Remarks on how the table was read."""
 
     def to_json(self) -> dict[str, Any]:
         """The content of curves.json."""
-        return {"format": FORMAT, "curves": self.curves}
+        return {"format": FORMAT, "curves": self.curves, "notes": self.notes}
 
 
-def curves(table: pa.Table) -> Curves:
+def curves(table: pa.Table, *, clean: str | None = None) -> Curves:
     """A curve for each policy and swept perturbation: over all its tasks, and for each of them."""
-    episodes = Episodes(table)
+    episodes = Episodes(table, clean)
     sweeps = Sweeps(episodes)
-    return Curves(
-        [
-            each.to_json()
-            for sweep in sweeps.among(np.arange(len(episodes.start)))
-            for curve in _curves_of_sweep(episodes, sweeps, sweep)
-            for each in (curve, *curve.by_task())
-        ]
-    )
+    found = [
+        each.to_json()
+        for sweep in sweeps.among(np.arange(len(episodes.start)))
+        for curve in _curves_of_sweep(episodes, sweeps, sweep)
+        for each in (curve, *curve.by_task())
+    ]
+    return Curves(found, reading_notes(episodes.table))
 
 
 def breaking_point_differences(

@@ -69,8 +69,8 @@ def task_labels(table: pa.Table) -> pa.ChunkedArray:
 class Episodes:
     """A table of episodes, with the codes by which they are grouped and paired."""
 
-    def __init__(self, table: pa.Table) -> None:
-        self.table = table = standardise(table)
+    def __init__(self, table: pa.Table, clean: str | None = None) -> None:
+        self.table = table = standardise(table, clean=clean)
         self.policy, self.task_name = Column(table["policy"]), Column(table["task"])
         self.task = Column(task_labels(table))
         """The task's name, with its scene's where that is needed to tell two apart."""

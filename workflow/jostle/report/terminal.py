@@ -106,7 +106,7 @@ def print_curves(document: Record) -> None:
     if not curves:
         return
     lines = [["Curves", "policy", "clean", "levels", "success", "breaking point (95% interval)"]]
-    remarks = []
+    remarks = list(document["notes"])
     for title, curve in zip(sweep_titles(curves), curves, strict=True):
         swept = [point for point in curve["points"] if point["level"] is not None]
         clean = [point for point in curve["points"] if point["level"] is None]
