@@ -1,9 +1,11 @@
 import json
+from types import SimpleNamespace
 
 import h5py
 import numpy as np
 import pytest
 
+from jostle.run.export import ABOUT, Demonstrations
 from support.pictures import drawn_study, jostle_in
 from support.reports import simulated_run
 
@@ -47,6 +49,17 @@ def check_demonstration(demo, row):
     assert (pictures.shape, pictures.dtype) == ((steps, 32, 32, 3), np.uint8)
     dark = np.flatnonzero(pictures.max(axis=(1, 2, 3)) == 0).tolist()
     assert dark == ([3, 4, 5] if row["condition"] == "blackout" else [])
+
+
+def test_robosuites_object_state_has_robomimics_name_too(tmp_path):
+    poses = np.arange(12.0).reshape(4, 3)
+    replay = SimpleNamespace(actions=np.zeros((3, 2)), fields={"object-state": poses})
+    with h5py.File(tmp_path / "a.hdf5", "w") as file:
+        demonstrations = Demonstrations(file, SimpleNamespace(backend="libero", options={}), "task")
+        demonstrations.add(dict.fromkeys(ABOUT, "x"), replay)
+        for name in ("object", "object-state"):
+            assert np.array_equal(file[f"data/demo_0/obs/{name}"], poses[:-1])
+            assert np.array_equal(file[f"data/demo_0/next_obs/{name}"], poses[1:])
 
 
 def test_a_sets_name_and_a_limit(study, capsys, tmp_path):

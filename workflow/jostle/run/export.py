@@ -48,6 +48,10 @@ class Demonstrations:
                 for group, part in (("obs", rows[:-1]), ("next_obs", rows[1:])):
                     path = f"{group}/{_key(key)}"
                     demo.create_dataset(path, data=part, **(packing if is_picture else {}))
+        if "obs/object-state" in demo and "obs/object" not in demo:
+            # robomimic renames robosuite's field. A link gives the same data both names.
+            for group in ("obs", "next_obs"):
+                demo[f"{group}/object"] = demo[f"{group}/object-state"]
         for column in ("policy", "task", "condition"):
             self._masks[_key(f"{column}={episode[column]}")].append(name)
         self.count, self.samples = self.count + 1, self.samples + steps
