@@ -1,1 +1,1 @@
-"""Load a Python policy or talk to a server; the reference policies."""
+"""Policies: users' Python classes, the clients of policy servers, and the reference policies."""

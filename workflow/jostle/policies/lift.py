@@ -106,7 +106,7 @@ class CameraPolicy:
         return actions
 
     def _approach(self, offset: Array, gripper: float) -> Array:
-        """Equal steps that cover the offset by the chunk's end. Fewer than 4 would overshoot."""
+        """A chunk of equal actions that cover the offset. Fewer than 4 would overshoot."""
         motion = np.clip(offset / (self.STRIDE * max(self.chunk, 4)), -1, 1)
         return np.tile([*motion, 0, 0, 0, gripper], (self.chunk, 1))
 

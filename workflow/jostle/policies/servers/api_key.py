@@ -18,5 +18,5 @@ def read_key(variable: str | None) -> str | None:
 
 
 def without_key(text: str, key: str | None) -> str:
-    """For whatever a server says, since it may quote the request."""
+    """A server's text with the key blanked out, since it may quote the request."""
     return text.replace(key, "[API key]") if key else text

@@ -1,4 +1,4 @@
-"""What the clients of both protocols do. Each episode has a connection of its own."""
+"""The base class of both protocols' clients. Each episode has a connection of its own."""
 
 import time
 from abc import abstractmethod
@@ -15,14 +15,14 @@ from jostle.policies.servers.inputs import compose
 from jostle.policies.servers.presets import find_preset, inputs_with_preset
 
 PAUSES_S = (0.2, 1.0)
-"""Between attempts to connect, before the server counts as dead."""
+"""The pauses between attempts to connect. After the last attempt, the server counts as dead."""
 MOST_SILENCES = 2
-"""Episodes in a row that time out, before it does."""
+"""The server counts as dead once this many episodes in a row time out."""
 
 
 class Client(Policy):
     scheme: ClassVar[str]
-    """Of the header Authorization."""
+    """The word before the key in the Authorization header."""
 
     def __init__(self, settings: PolicySettings) -> None:
         replan = settings.replan or find_preset(settings.preset).replan
@@ -35,17 +35,17 @@ class Client(Policy):
 
     @abstractmethod
     def greet(self) -> dict[str, Any]:
-        """The first exchange. Returns what the server says that it needs of the scene."""
+        """Exchange greetings, and return what the server says that it needs of the scene."""
 
     @abstractmethod
     def infer(self, message: dict[str, Any]) -> dict[Any, Any]: ...
 
     def everything(self, observation: Mapping[str, Any]) -> dict[str, Any]:
-        """The message of a policy that has no `inputs`."""
+        """The message with every field, for a policy that has no `inputs`."""
         return dict(observation)
 
     def connect(self) -> dict[str, Any]:
-        """One attempt. Returns what `greet` does."""
+        """Try once to connect, and return the server's greeting."""
         self.close()
         with self._keeping_the_key():
             authorization = self._key and f"{self.scheme} {self._key}"
@@ -54,7 +54,7 @@ class Client(Policy):
             return self.greet()
 
     def reach(self) -> dict[str, Any]:
-        """Connect, or else give the server up."""
+        """Connect, with retries. Raises UnavailableError if the server can't be reached."""
         pauses = list(PAUSES_S)
         while True:
             try:
@@ -95,7 +95,7 @@ class Client(Policy):
         self.close()
 
     def take_leave(self, success: bool | None) -> None:
-        """The last exchange of an episode."""
+        """Tell the server that the episode is over, if its protocol has a message for that."""
 
     def close(self) -> None:
         if self._is_connected:
@@ -103,7 +103,7 @@ class Client(Policy):
             self.connection.close()
 
     def last_words(self, text: Any) -> str:
-        """The end of an error that the server sent. The whole of it goes to the job's log."""
+        """The last part of a server's error message. The whole message goes to the job's log."""
         text = without_key(str(text), self._key).strip()
         print(f"The server says: {text}")
         return "".join(text.splitlines()[-1:])[:1000]

@@ -21,7 +21,7 @@ def pack_openpi(message: Any) -> bytes:
 
 
 def pack_vla_eval(message: Any) -> bytes:
-    """Pictures go as plain arrays, which the server reads as it reads PNG, and sooner."""
+    """Encode a message for vla-eval. Pictures go as arrays, which it reads faster than PNG."""
 
     def encode(value: Any) -> Any:
         return value.item() if isinstance(value, np.generic) else _array(value)
@@ -47,7 +47,7 @@ def _array(value: Any) -> dict[str, Any]:
 
 
 def unpack(data: bytes) -> dict[Any, Any]:
-    """Of either protocol. An array of anything but numbers stays the map that it came as."""
+    """Decode a message of either protocol. An array that holds no numbers stays encoded."""
     try:
         message = msgpack.unpackb(data, object_hook=_decode, strict_map_key=False)
     except (ValueError, TypeError, KeyError, OverflowError, msgpack.UnpackException) as error:

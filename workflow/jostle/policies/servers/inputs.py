@@ -42,9 +42,9 @@ OPTIONS: dict[str, tuple[Callable[[Any], bool], str]] = {
 @dataclass(frozen=True)
 class Input:
     keys: Keys
-    """Where it goes in the message: a key, after those of the groups around it."""
+    """The input's path in the message: the keys of the groups around it, and then its own."""
     rule: dict[str, Any]
-    """In its one spelling: a constant's `value`, or `from` and the options that do something."""
+    """The input's normalised rule: a constant's `value`, or `from` with non-default options."""
 
     @property
     def fields(self) -> list[str]:
@@ -67,7 +67,7 @@ class Input:
             yield "`stretch` needs a `size`."
 
     def faults_on(self, offered: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-        """Against a scene's fields and their traits. Each goes on from the scene's name."""
+        """The input's faults against a scene's fields, each worded to follow the scene's name."""
         if lacking := [field for field in self.fields if field not in offered]:
             for name in lacking:
                 hint = ", since its `cameras` lack it" if name.startswith(PICTURE_PREFIX) else ""
@@ -87,7 +87,7 @@ class Input:
                 yield f"has {count} numbers in {named}, so there is no index {beyond[0]}."
 
     def compute(self, values: list[Any]) -> Any:
-        """From the values of its fields."""
+        """The value to send, computed from the values of the input's fields."""
         rule = self.rule
         if "value" in rule:
             return rule["value"]
@@ -106,7 +106,7 @@ class Input:
 
 
 def read_inputs(declared: Mapping[str, Any], around: Keys = ()) -> list[Input]:
-    """In the order declared, with or without faults. A key whose value is null is left out."""
+    """The inputs in their declared order, faulty ones included. A null value is left out."""
     inputs = []
     for key, item in declared.items():
         if isinstance(item, dict) and item and item.keys().isdisjoint([*OPTIONS, "value"]):
@@ -129,12 +129,12 @@ def _one_spelling(item: Any) -> dict[str, Any]:
 
 
 def identity(inputs: list[Input]) -> list[Any]:
-    """The order counts within a group, since many servers tell pictures apart by it alone."""
+    """The inputs' part of an id. Order counts in a group: servers tell pictures apart by it."""
     return [[each.keys, each.rule] for each in sorted(inputs, key=lambda each: each.keys[0])]
 
 
 def compose(inputs: list[Input], observation: Mapping[str, Any]) -> dict[str, Any]:
-    """The message. A key is left out while a perturbation has taken away a field of it."""
+    """The message for an observation. It lacks the keys whose fields a perturbation removed."""
     message: dict[str, Any] = {}
     for each in inputs:
         group = message

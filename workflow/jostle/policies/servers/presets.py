@@ -12,9 +12,9 @@ class Preset:
     inputs: dict[str, Any] = field(default_factory=dict)
     replan: int | None = None
     state: str | None = None
-    """The rotation convention that it expects in `states`."""
+    """The rotation convention that the family expects in `states`."""
     camera_side: int | None = None
-    """The size that its training pictures were rendered at."""
+    """The side, in pixels, at which the family's training pictures were rendered."""
 
 
 def _libero_picture(camera: str) -> dict[str, Any]:
@@ -39,7 +39,7 @@ PRESETS = {
 
 
 def find_preset(name: str | None) -> Preset:
-    """An empty one for no name, and for a wrong one, which the plan refuses."""
+    """The named preset. It is empty for no name, and for a wrong one, which the plan refuses."""
     return PRESETS.get(name or "", Preset())
 
 

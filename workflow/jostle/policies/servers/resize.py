@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from jostle.scenes.scene import Picture
 
 FRACTION_BITS = 22
-"""Of the fixed-point weights."""
+"""The precision of the fixed-point weights."""
 
 
 def stretch(picture: Picture, width: int, height: int) -> Picture:
@@ -18,7 +18,7 @@ def stretch(picture: Picture, width: int, height: int) -> Picture:
 
 
 def fit(picture: Picture, width: int, height: int) -> Picture:
-    """Keep the proportions, and centre the picture on black."""
+    """Resize a picture to fit, keeping its proportions, and centre it on black."""
     shrink = max(picture.shape[1] / width, picture.shape[0] / height)
     rows, columns = (max(int(side / shrink), 1) for side in picture.shape[:2])
     top, left = (height - rows) // 2, (width - columns) // 2
@@ -39,7 +39,7 @@ def _resize_rows(picture: Picture, count: int) -> Picture:
 
 @cache
 def _taps(old: int, new: int) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """The old rows that each new one mixes, and their weights: a triangle, wider to shrink."""
+    """The old rows that each new row mixes, and their weights under a triangle filter."""
     reach = max(old / new, 1)
     centres = (np.arange(new) + 0.5) * (old / new)
     first = np.maximum((centres - reach + 0.5).astype(np.int64), 0)

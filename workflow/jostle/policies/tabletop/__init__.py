@@ -1,4 +1,4 @@
-"""The reference policies for the `sapien` backend. Both run the same skills, and sense apart."""
+"""The two reference policies for the `sapien` backend. They differ only in what they sense."""
 
 from jostle.policies.tabletop.camera import CameraPolicy
 from jostle.policies.tabletop.expert import Expert

@@ -13,7 +13,7 @@ from jostle.scenes.sapien.tabletop.things import HANDLE, HANDLE_OFFSET, THINGS
 
 TARGETS = [name for name, thing in THINGS.items() if thing.mass]
 WORKSPACE = (0.42, 0.2)
-"""How far from the table's centre it looks, in x and y."""
+"""How far from the table's centre the policy looks for objects, in x and y, in metres."""
 NEAR = 0.09
 """How far a wrist's camera may correct the head's, in metres."""
 
@@ -70,7 +70,7 @@ class CameraPolicy(Skills):
         return min(near, key=lambda spot: _distance(spot, guess), default=None)
 
     def _look(self, camera: str, name: str) -> list[Sighting]:
-        """A pot is seen by its handles."""
+        """The sightings of an object in one camera. A pot is found by its handles."""
         arm, pose, fovy = CAMERAS[camera]
         if arm:
             angles = self.observation["states"].reshape(2, 7)[list(HOME).index(arm), :6]

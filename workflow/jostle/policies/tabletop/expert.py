@@ -8,7 +8,7 @@ from jostle.scenes.sapien.tabletop.things import THINGS
 
 
 class Expert(Skills):
-    """Reads no picture and no instruction, so only what changes the physics can move it."""
+    """A policy that reads no picture and no instruction, so changes to those can't affect it."""
 
     def choose_target(self) -> str:
         """The object that is at `target_pose`."""

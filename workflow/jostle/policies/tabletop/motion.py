@@ -18,7 +18,7 @@ class Spot(NamedTuple):
 
     position: Array
     heading: float
-    """Of its long side, from x."""
+    """The angle of its long side from the x axis, in radians."""
 
     def along(self, distance: float) -> "Spot":
         step = distance * np.array([np.cos(self.heading), np.sin(self.heading), 0])
@@ -38,7 +38,7 @@ HOME = {arm: Spot(tip, geometry.HOME_HEADING) for arm, tip in geometry.HOME_TIPS
 
 
 class Hands:
-    """Remembers what it last asked of each hand, and goes on from there."""
+    """A planner of both hands' motions. Each starts where the last was told to end."""
 
     def __init__(self) -> None:
         self.spots = dict(HOME)
@@ -50,12 +50,12 @@ class Hands:
         )
 
     def settle_from(self, joints: Array) -> Array:
-        """From any posture, in a straight line through the joints' space."""
+        """Actions that bring the arms from any posture to the hands' spots, in joint space."""
         change = self.action() - joints
         return np.array(joints + _easing(np.abs(change).max() / TURN)[:, None] * change)
 
     def move(self, goals: dict[str, Spot]) -> Array:
-        """In straight lines, with the fingers pointing down, and then a step at rest."""
+        """Actions that move the hands in straight lines, fingers down, and then rest a step."""
         starts = dict(self.spots)
         steps = max(
             max(
@@ -81,6 +81,6 @@ class Hands:
 
 
 def _easing(steps: float) -> Array:
-    """Shares of a way that begins and ends slowly."""
+    """The fraction of a motion that is done after each step. It begins and ends slowly."""
     time = np.linspace(0, 1, int(np.ceil(steps)) + 2)[1:]
     return np.array(time**2 * (3 - 2 * time))

@@ -25,7 +25,7 @@ class View(NamedTuple):
 class Sighting(NamedTuple):
     spot: Spot
     misfit: float
-    """How unlike the object's its size is: the absolute log of their ratio."""
+    """The absolute log of the ratio of the patch's size to the object's."""
 
 
 def sightings(view: View, thing: Thing, height: float) -> list[Sighting]:

@@ -1,4 +1,4 @@
-"""How each tabletop task is done, by whatever senses."""
+"""The motions that solve each tabletop task. A subclass says where the objects are."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -12,13 +12,13 @@ from jostle.scenes.scene import Array
 
 HOVER = 0.14
 BATON_GRIP = 0.06
-"""From the baton's middle to where a hand holds it."""
+"""The distance from the baton's middle to where a hand holds it, in metres."""
 OUTWARD = {"left": np.pi, "right": 0.0}
 """The headings that keep the wrists' cameras out of each other's way."""
 
 
 class Skills(ABC):
-    """Tries its task again until the episode ends. Each chunk is one motion."""
+    """A policy that retries its task until the episode ends. Each chunk is one motion."""
 
     observation: Mapping[str, Any]
 
@@ -31,11 +31,11 @@ class Skills(ABC):
 
     @abstractmethod
     def find(self, name: str) -> Spot | None:
-        """An object's centre, with the hands at home."""
+        """Locate an object's centre, while the hands are at home."""
 
     @abstractmethod
     def refine(self, name: str, guess: Spot, arms: list[str]) -> Spot:
-        """The same, with these arms' hands above it."""
+        """Locate the object again, now that these arms' hands are above it."""
 
     def reset(self, seed: int) -> None:
         self.hands = Hands()
