@@ -14,7 +14,7 @@ from jostle.analysis.sensitivity.analyse import analyse
 from jostle.analysis.sensitivity.episodes import collect, read_rows
 from jostle.errors import JostleError, counted
 from jostle.files import write_json
-from jostle.report.sensitivity_figure import draw_sensitivity
+from jostle.report.sensitivity_figure import draw_sensitivity, filters_title
 from jostle.report.style import check_figure_path
 
 
@@ -91,8 +91,7 @@ def run(arguments: argparse.Namespace) -> int:
         prior=arguments.prior,
         seed=arguments.seed,
     )
-    title = ", ".join(f"{key}={' or '.join(values)}" for key, values in filters.items())
-    publish(document | {"filters": filters}, arguments.output, title)
+    publish(document | {"filters": filters}, arguments.output, filters_title(filters))
     return 0
 
 

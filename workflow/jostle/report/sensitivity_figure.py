@@ -32,6 +32,10 @@ def draw_sensitivity(document: Entry, paths: Sequence[Path], title: str = "") ->
             save_figure(figure, path)
 
 
+def filters_title(filters: Mapping[str, Sequence[str]]) -> str:
+    return ", ".join(f"{key}={' or '.join(values)}" for key, values in filters.items())
+
+
 def sensitivity_figure(document: Entry, title: str = "") -> Figure:
     factors = document["factors"]
     columns = len(factors) if len(factors) <= 3 else 3 if len(factors) in (5, 6, 9) else 4

@@ -8,6 +8,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from jostle.analysis.phrases import listed
+from jostle.analysis.sensitivity import ESTIMATORS, PRIORS
 from jostle.analysis.sensitivity.episodes import Episodes
 from jostle.analysis.sensitivity.factors import Floats, Sweep, discover
 from jostle.analysis.sensitivity.marginals import Marginal, RatioPosterior, total_variation
@@ -15,7 +16,7 @@ from jostle.analysis.sensitivity.prior import Axis, Prior
 from jostle.analysis.sensitivity.ratio import LEVEL, fit_ratio
 from jostle.analysis.sensitivity.sampling import correlated_pairs, uneven_factors
 from jostle.analysis.sensitivity.summary import outcome_name, summarise
-from jostle.errors import INSTALL, JostleError, counted
+from jostle.errors import INSTALL, JostleError, counted, options
 
 Document = dict[str, Any]
 
@@ -33,6 +34,11 @@ def analyse(
     prior: str = "uniform",
     seed: int = 0,
 ) -> Document:
+    for value, known in ((estimator, ESTIMATORS), (prior, PRIORS)):
+        if value not in known:
+            raise JostleError(f"Can't use '{value}'. {options(str(value), known)}")
+    if not (isinstance(seed, int) and 0 <= seed < 2**32):
+        raise JostleError(f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.")
     sweep = discover(episodes, factors)
     given = dict(given or {})
     belief = Prior(sweep, given, sampled=prior == "sampled")

@@ -156,8 +156,9 @@ def _outcome(row: Row, name: str, place: str) -> int | None:
         return None
     if value not in (0, 1):
         raise JostleError(
-            f"{place}: the outcome '{name}' is {json.dumps(value)[:40]}, but outcomes must be "
-            "binary: true, false, 1 or 0, without quotes. Threshold a continuous outcome first."
+            f"{place}: the outcome '{name}' is {json.dumps(value, default=str)[:40]}, but "
+            "outcomes must be binary: true, false, 1 or 0, without quotes. Threshold a continuous "
+            "outcome first."
         )
     return int(value)
 
@@ -188,7 +189,7 @@ def _flatten(name: str, value: Any) -> list[tuple[str, Any]]:
 
 
 def label(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
+    return value if isinstance(value, str) else json.dumps(value, default=str)
 
 
 def spells(text: str, value: Any) -> bool:
