@@ -95,7 +95,7 @@ def test_a_run_returns_its_episodes_and_raises_for_errors_and_refusals(tmp_path,
     monkeypatch.delenv("TOY_FAULT")
     episodes = api.run(str(study.folder), cores=1)
     assert episodes.to_pylist() == study.rows()
-    options = {"estimator": "ratio", "factors": ["probability"]}
+    options = {"estimator": "ratio", "filters": {"probability": [0.2, 0.97]}}
     from_folder = api.sensitivity(study.results.latest, **options).to_json()
     assert api.sensitivity(episodes.to_pandas(), **options).to_json() == from_folder
     with pytest.raises(api.JostleError, match="no column 'factors'"):
