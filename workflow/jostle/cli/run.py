@@ -8,7 +8,7 @@ import argparse
 from pathlib import Path
 
 from jostle import BUNDLED
-from jostle.errors import NO_ANSWER
+from jostle.errors import NO_ANSWER, require
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,6 +22,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     passed = list(arguments.passed_on)
     profile, others = _take(passed, "--profile")
+    if "slurm" in (profile, _take(passed, "--executor", "-e")[0]):
+        require("snakemake_executor_plugin_slurm")
     if profile == "slurm" and not Path(profile).exists():
         passed = [*others, f"--profile={BUNDLED / profile}"]
     if not (_take(passed, "--snakefile", "-s")[0] or Path("Snakefile").exists()):
