@@ -13,7 +13,6 @@ GOOD = b'{"success": true, "variations": {"light": 1}}'
         (b'{"success": tr', "is not JSON"),
         (b"[1, 2]", "is not a JSON object"),
         (b'{"success": true, "variations": [1]}', '"variations" must be an object'),
-        (b'{"note": "caf\xe9"}', "is not UTF-8"),
         (b'{"success": 0.7}', "must be binary"),
         (b'{"success": 2}', "must be binary"),
         (b'{"success": "false"}', "must be binary"),
@@ -32,6 +31,13 @@ def test_a_file_from_windows_reads_the_same_and_counts_once(tmp_path):
     path.write_bytes(b"\xef\xbb\xbf" + GOOD + b"\r\n\r\n" + GOOD + b"\r\n")
     rows = [row for _, row in read_rows([path, path])]
     assert rows == [{"success": True, "variations": {"light": 1}}] * 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_choice_keeps_its_accent_in_each_encoding(tmp_path, encoding):
+    path = tmp_path / "results.jsonl"
+    path.write_text('{"success": true, "variations": {"room": "café"}}\n' * 3, encoding=encoding)
+    assert [row["variations"] for _, row in read_rows([path])] == [{"room": "café"}] * 3
 
 
 def test_null_and_absent_outcomes_are_skipped_and_counted():

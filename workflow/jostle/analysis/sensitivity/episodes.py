@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from jostle.analysis.phrases import listed
+from jostle.analysis.reading.text import read_text
 from jostle.errors import JostleError, counted, options
 
 Row = dict[str, Any]
@@ -49,21 +50,21 @@ def read_rows(paths: Iterable[Path]) -> Iterator[tuple[str, Row]]:
     """Yield each row with its place, such as 'results.jsonl, line 7'."""
     for path in {path.resolve(): path for path in paths}.values():
         try:
-            with path.open("rb") as lines:
-                for number, line in enumerate(lines, start=1):
-                    if line.strip():
-                        place = f"{path}, line {number}"
-                        yield place, _parse(line, place)
+            lines = read_text(path).split("\n")
         except OSError as error:
             raise JostleError(f"Can't read {path}: {error.strerror}.") from error
+        except JostleError as error:
+            raise JostleError(f"Can't read {path}: {error}") from error
+        for number, line in enumerate(lines, start=1):
+            if line.strip():
+                place = f"{path}, line {number}"
+                yield place, _parse(line, place)
 
 
-def _parse(line: bytes, place: str) -> Row:
+def _parse(line: str, place: str) -> Row:
     fix = "The file needs one JSON object per episode, each on a line of its own."
     try:
-        row = json.loads(line.decode("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise JostleError(f"{place} is not UTF-8 text. Save it as UTF-8. {fix}") from error
+        row = json.loads(line.removeprefix("\ufeff"))  # Joined files keep each one's mark.
     except (ValueError, RecursionError) as error:
         raise JostleError(f"{place} is not JSON ({getattr(error, 'msg', error)}). {fix}") from error
     if not isinstance(row, dict):
