@@ -99,8 +99,8 @@ def shift_finding(shift: Record) -> str:
 
 def shift_text(shift: Record) -> str:
     """An entry of compare.json's `breaking_points`: the difference, with its interval."""
-    low, high = shift["interval"]
-    return f"{shift['difference']:+.3g} ({low:+.3g} to {high:+.3g})"
+    values = [shift["difference"], *shift["interval"]]
+    return "{} ({} to {})".format(*(f"{value:+.3g}" if value else "0" for value in values))
 
 
 def breaking_point_text(curve: Record) -> str:

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 from jostle.analysis.inference.estimate import ALPHA, Estimate
 
-WEIGHTS = {"pooled": 3, "sweep": 1, "part": 1}
+WEIGHTS = {"pooled": 5, "sweep": 1, "part": 1}
 """The kinds of row, and the ratio in which they share the error rate. A part is a task or a
 condition."""
 POWER = 0.8
