@@ -30,19 +30,19 @@ def test_rows_of_one_kind_get_holms_adjustment(ps):
 
 def test_the_pooled_row_keeps_most_of_the_error_rate_however_many_rows_there_are():
     parts = [estimate(0.5)] * 130
-    assert adjusted([estimate(0.03)], parts)[0] == pytest.approx(0.04)
-    assert adjusted([estimate(0.03)], parts, parts)[0] == pytest.approx(0.05)
+    assert adjusted([estimate(0.03)], parts)[0] == pytest.approx(0.03 * 6 / 5)
+    assert adjusted([estimate(0.03)], parts, parts)[0] == pytest.approx(0.03 * 7 / 5)
 
 
 def test_a_decided_row_hands_its_share_on():
     parts = [estimate(0.02), estimate(0.5)]
-    assert adjusted([estimate(0.9)], parts)[1] == pytest.approx(0.16)
+    assert adjusted([estimate(0.9)], parts)[1] == pytest.approx(0.02 * 2 * 6)
     assert adjusted([estimate(0.001)], parts)[1] == pytest.approx(0.04)
 
 
 def test_rows_that_cannot_reach_a_p_do_not_compete_for_it():
     hopeless = [estimate(0.5, reachable_p=0.25)] * 9
-    assert adjusted([estimate(0.5)], [estimate(0.01), *hopeless])[1] == pytest.approx(0.04)
+    assert adjusted([estimate(0.5)], [estimate(0.01), *hopeless])[1] == pytest.approx(0.06)
     assert adjusted([estimate(0.04)], hopeless)[0] == pytest.approx(0.04)
 
 

@@ -7,7 +7,7 @@ varies between scenarios does worse.
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -40,6 +40,8 @@ class Design:
     candidates: int = 1
     has_sweeps: bool = False
     stops_early: bool = False
+    share: float | None = None
+    """Its share of the error rate, if that isn't a pooled row's."""
 
     @classmethod
     def grid(
@@ -48,6 +50,11 @@ class Design:
         """Two policies in one condition, with `scenarios` in each task and `seeds` in each."""
         starts = tasks * scenarios * seeds
         return cls(tasks, tasks * scenarios, starts, starts, unit, stops_early=stops_early)
+
+    def as_part_of(self, whole: "Design", parts: int) -> "Design":
+        """This design as one of a study's `parts`, with no help from the other rows."""
+        total = sum(WEIGHTS.values()) - WEIGHTS["sweep"] * (not whole.has_sweeps)
+        return replace(self, share=WEIGHTS["part"] / total / parts / whole.candidates)
 
     def units(self, *, margin: bool = False) -> int:
         """The pooled row's units in the test or, for a `margin`, in the interval."""
@@ -69,7 +76,7 @@ def chance(design: Design, rate: float, drop: float, margin: float | None = None
         centre, error = centre_and_error(sums / size, counts=counts)
         low = np.minimum(centre + special.ndtri(alpha / 2) * error, counts @ sums / size / units)
         return float(np.mean(low > -margin)) if 2.0 ** (1 - units) <= alpha else 0.0
-    alpha *= _pooled_share(design, rate, drop)
+    alpha *= design.share or _pooled_share(design, rate, drop)
     if units < 2:
         return 0.0
     # The sign-flip test is close to a t-test, with a correction for continuity unless by mid-p.

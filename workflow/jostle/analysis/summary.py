@@ -146,7 +146,8 @@ def _figures(row: Row, finding: Finding | None = None, *, margin: bool = False) 
         return "there is no valid pair"
     if margin and narrow:
         return f"{_rates(row, finding, scoped=False)} (95% interval {span(wide)} points)"
-    figures = f"95% interval {span(narrow or wide)} points, adjusted {_p(finding.p_adjusted)}"
+    interval = f"on them {span(narrow)}" if narrow else span(wide)
+    figures = f"95% interval {interval} points, adjusted {_p(finding.p_adjusted)}"
     if narrow:
         figures += f"; over other scenarios, {span(wide)} is possible"
     elif finding.verdict != "undecided" and wide[0] <= 0 <= wide[1]:

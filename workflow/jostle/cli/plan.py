@@ -13,6 +13,7 @@ from jostle.errors import counted
 from jostle.plan.explain import earlier_plan, reasons
 from jostle.plan.make import Draft
 from jostle.plan.shards import GUESS, pack
+from jostle.plan.size import describe_power
 from jostle.plan.tally import Tally
 from jostle.plan.timings import Timing, read_timing
 from jostle.stages.planning import check_here, draft_plan, take_stock, warn
@@ -34,7 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     results, use_conda = Results(), bool(arguments.sdm)
     if archived := archived_plan(results, arguments.configfile, {}):
-        print(_totals(take_stock(archived[0].plan, Store(results), is_archive=True)))
+        tally = take_stock(archived[0].plan, Store(results), is_archive=True)
+        print(tally.describe(tally.to_simulate))
         return 0
     study = read_study(arguments.configfile)
     draft = draft_plan(study, results, use_conda)
@@ -49,7 +51,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"Set '{keys.id}': {counted(conditions[keys.id], 'condition')}"
             f"{' and a search' if search else ''} on scene '{keys.scene}', for {policies}"
         )
-    print(f"\n{_totals(tally)}")
+    print(f"\n{tally.describe(tally.to_simulate)}")
     why = reasons(plan, tally, earlier_plan(results))
     for reason, count in why.most_common(MOST_REASONS):
         print(f"  {reason}: {counted(count, 'episode')}")
@@ -57,11 +59,9 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"  and {counted(len(why) - MOST_REASONS, 'more reason')}")
     if tally.to_simulate:
         print(_estimate(draft, tally, results, max(arguments.cores, 1)))
+    if power := describe_power(plan):
+        print(power)
     return 0
-
-
-def _totals(tally: Tally) -> str:
-    return f"{counted(tally.to_simulate, 'episode')} to simulate, and {tally.reused:,} to reuse."
 
 
 def _estimate(draft: Draft, tally: Tally, results: Results, cores: int) -> str:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import ClassVar
 
 from jostle.plan.plan import Cell, Episode, Plan
 from jostle.store.store import Stored
@@ -18,8 +19,10 @@ class Chooser(ABC):
 
     plan: Plan
     cells: list[Cell]
-    """The cells that it takes episodes from, all of one scene."""
+    """The cells that it takes episodes from, whose scenes share `conda` and `resources`."""
     policies: list[str]
+    may_stop_early: ClassVar[bool] = False
+    """Whether it may take fewer episodes than its budget."""
 
     @property
     @abstractmethod
@@ -55,7 +58,11 @@ class Chooser(ABC):
     def own_plan(self) -> Plan:
         """The part of the plan that its job needs, which has no other chooser."""
         scenarios = [seeds.scenario for cell in self.cells for seeds in cell.scenarios]
-        tasks = {(self.cells[0].scene, self.plan.scenarios[id].task) for id in scenarios}
+        tasks = {
+            (cell.scene, self.plan.scenarios[seeds.scenario].task)
+            for cell in self.cells
+            for seeds in cell.scenarios
+        }
         setups = [
             setup
             for setup in self.plan.setups

@@ -126,11 +126,19 @@ class Cell:
     search: str | None = None
     """The name, within its set, of the search that has this cell among its levels."""
     search_episodes: int | None = None
+    up_to: int | None = None
+    """The most seeds, if its set has `seeds: {up_to: N}`."""
+    waves: int | None = None
+    """The number of waves, in a study that stops early. Cells with fixed seeds have it too."""
 
     @property
     def is_chosen(self) -> bool:
         """Whether a chooser decides which of its episodes are run."""
-        return self.search is not None
+        return self.search is not None or self.waves is not None
+
+    def wave_of(self, seed: int) -> int | None:
+        """The wave, from 1, in which a seed runs; None if the cell's seeds are fixed."""
+        return seed * self.waves // self.up_to + 1 if self.waves and self.up_to else None
 
 
 class Episode(NamedTuple):
@@ -237,10 +245,15 @@ class Plan:
     def fixed_episodes(self) -> Iterator[Episode]:
         """The episodes that no chooser decides on. One that sets share comes once for each."""
         for cell in self.cells:
-            for scenario, first, stop in () if cell.is_chosen else cell.scenarios:
-                for setup in self.setups_of(cell, scenario).values():
-                    for seed in range(first, stop):
-                        yield Episode.of(cell, self.scenarios[scenario], seed, setup)
+            if not cell.is_chosen:
+                yield from self.episodes_of(cell)
+
+    def episodes_of(self, cell: Cell) -> Iterator[Episode]:
+        """Every policy's episodes on all of a cell's scenarios and seeds."""
+        for scenario, first, stop in cell.scenarios:
+            for setup in self.setups_of(cell, scenario).values():
+                for seed in range(first, stop):
+                    yield Episode.of(cell, self.scenarios[scenario], seed, setup)
 
     def look_up(self, entries: Iterable[Sequence[Any]]) -> list[Episode]:
         """The episodes that have these values of `Episode.entry`."""

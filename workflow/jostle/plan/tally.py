@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from jostle.errors import counted
 from jostle.plan.chooser import Chooser
 from jostle.plan.choosers import choosers
 from jostle.plan.plan import Episode, Plan, Setup
@@ -41,6 +42,13 @@ class Tally:
     @property
     def to_simulate(self) -> int:
         return len(self.missing) + sum(each.left for each in self.open_choosers)
+
+    def describe(self, to_simulate: int) -> str:
+        """The sentence that says how many episodes a run simulates, and how many it reuses."""
+        limit = "Up to " * any(each.chooser.may_stop_early for each in self.open_choosers)
+        return (
+            f"{limit}{counted(to_simulate, 'episode')} to simulate, and {self.reused:,} to reuse."
+        )
 
 
 def tally(plan: Plan, stored: Mapping[str, Stored]) -> Tally:

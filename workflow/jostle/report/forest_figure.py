@@ -78,7 +78,7 @@ def _draw_row(axes: Axes, place: int, row: Record) -> None:
         axes.plot(100 * row["difference"], place, marker, color=color, markersize=6)
         text = f"{points(row['difference'])} ({span(row['interval'])})"
         if row["verdict"] != "undecided":
-            text += f"  {row['verdict']}"
+            text += f"  {row['verdict']}{scope(row)}"
     axes.text(
         1.02, place, text, transform=axes.get_yaxis_transform(), va="center", color=color, size=8
     )

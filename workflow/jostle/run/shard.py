@@ -119,7 +119,7 @@ class Supervisor:
             if missing := {e.id: e for e in batch if e.id not in self.outcomes}:
                 log.flush()
                 # A task is slow to open, and its own server mustn't stop while a thread needs it.
-                ordered = sorted(missing.values(), key=lambda episode: episode.setup.task)
+                ordered = sorted(missing.values(), key=lambda e: (e.setup.scene, e.setup.task))
                 for _, episodes in groupby(ordered, lambda e: by_task and e.setup.task):
                     yield list(episodes)
         log.flush()

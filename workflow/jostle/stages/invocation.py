@@ -144,10 +144,7 @@ class Invocation:
         write_json(self.run / ORIGIN, self.origin.to_json())
         self._write_orders()
         total = sum(shard.count for shard in self.shards.values())
-        print(
-            f"{counted(total, 'episode')} to simulate, and {self.tally.reused:,} to reuse.",
-            file=sys.stderr,
-        )
+        print(self.tally.describe(total), file=sys.stderr)
         if total:
             totals = {self.work.progress(id): shard.count for id, shard in self.shards.items()}
             self.progress = ProgressLine(totals)

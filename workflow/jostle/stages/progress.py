@@ -13,6 +13,7 @@ from jostle.errors import counted
 
 REFRESH_S = 0.25
 LOG_EVERY_S = 15  # Where the output is no terminal, and each update takes a new line.
+_FINISHED = " in all"
 
 
 def duration(seconds: float) -> str:
@@ -30,10 +31,14 @@ class Counter:
         if time.monotonic() - self.written_at > REFRESH_S:
             self.write(count)
 
-    def write(self, count: int) -> None:
+    def finish(self, count: int) -> None:
+        """Write the last count, which is short of the job's total if it stopped early."""
+        self.write(f"{count}{_FINISHED}")
+
+    def write(self, text: int | str) -> None:
         self.written_at = time.monotonic()
         with suppress(OSError):
-            self.path.write_text(str(count))
+            self.path.write_text(str(text))
 
 
 class _Console(Console):
@@ -58,20 +63,25 @@ class ProgressLine(threading.Thread):
         task, logged_at = bar.add_task("", total=total), time.monotonic()
         with bar if console.is_interactive else nullcontext():
             console.show_cursor()  # Else a killed run would leave the terminal without one.
-            while not self.stopping.wait(REFRESH_S) and (done := self._count()) < total:
+            while not self.stopping.wait(REFRESH_S) and (done := self._count()) < self._total():
                 bar.update(task, completed=done)
                 if done and not bar.live.is_started and time.monotonic() > logged_at + LOG_EVERY_S:
                     console.print(bar)
                     logged_at = time.monotonic()
-        if self._count() == total:
+        if (done := self._count()) == self._total():
             elapsed = duration(bar.tasks[0].elapsed or 0)
-            console.out(f"Simulated {counted(total, 'episode')} in {elapsed}.")
+            console.out(f"Simulated {counted(done, 'episode')} in {elapsed}.")
+
+    def _total(self) -> int:
+        return sum(self.totals.values())
 
     def _count(self) -> int:
         for path, total in self.totals.items():
             if self.counts[path] < total:
                 with suppress(OSError, ValueError):  # Not begun, or being written.
-                    self.counts[path] = int(path.read_text())
+                    count, finished, _ = path.read_text().partition(_FINISHED)
+                    self.counts[path] = int(count)
+                    self.totals[path] = int(count) if finished else total
         return sum(self.counts.values())
 
     def stop(self) -> None:

@@ -17,5 +17,7 @@ def main(plan_file: Path, output: Path) -> None:
     planned = planned_episodes(plan, plan_file.parent)
     episodes = [e for e in planned if e.scenario.id == output.stem and e.id in index]
     if not episodes:
-        raise JostleError(f"Only a search leads to scenario {output.stem}, and none has yet.")
+        raise JostleError(
+            f"Only a search or a wave of seeds leads to scenario {output.stem}, and none has yet."
+        )
     write_parquet(output, episodes_table(plan, episodes, read_outcomes(store, episodes)))
