@@ -55,7 +55,7 @@ def test_merged_stores_give_a_valid_row_then_the_first_by_name(files, split):
         }
 
         store = Store(one)
-        assert store.index() == best
+        assert {id: stored[:3] for id, stored in store.index().items()} == best
         taken = [store.take(path, rows) for path, rows in store.winning_rows(best).items() if rows]
         for table in (store.read(best), pa.concat_tables(taken)):
             found = table.select(["episode", "status", "success", "attempt"]).to_pydict().values()
@@ -137,11 +137,11 @@ def test_a_newer_format_is_refused_and_left_untouched(results, name):
     Store(results).add([row(1)])
     path = results.root / "store" / name
     if path.suffix == ".journal":
-        path.write_bytes(b"%08x %s\n" % (zlib.crc32(b'{"format":2}'), b'{"format":2}'))
+        path.write_bytes(b"%08x %s\n" % (zlib.crc32(b'{"format":3}'), b'{"format":3}'))
     else:
-        pq.write_table(pa.table({"x": [1]}, metadata={"jostle": '{"format": 2}'}), path)
+        pq.write_table(pa.table({"x": [1]}, metadata={"jostle": '{"format": 3}'}), path)
     before = snapshot(results.root)
-    with pytest.raises(JostleError, match=r"later\.\w+ has format 2.*Upgrade"):
+    with pytest.raises(JostleError, match=r"later\.\w+ has format 3.*Upgrade"):
         Store(results).index()
     assert snapshot(results.root) == before
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from jostle.errors import JostleError
-from jostle.store.layout import FORMAT
+from jostle.store.layout import STORE_FORMAT
 from jostle.store.rows import Row, check_format
 
 SYNC_EVERY_S = 1
@@ -30,7 +30,7 @@ class Journal:
         # Held while this process lives, which tells its journal from a killed job's.
         with suppress(OSError):
             fcntl.flock(self._file, fcntl.LOCK_EX)
-        self._write({"format": FORMAT})
+        self._write({"format": STORE_FORMAT})
 
     def append(self, row: Row) -> None:
         self._write(row)
@@ -65,7 +65,7 @@ def read_journal(path: Path) -> tuple[list[Row], int]:
     *lines, _torn = path.read_bytes().split(b"\n")
     sound = [json.loads(line[9:]) for line in lines if line[:8] == b"%08x" % zlib.crc32(line[9:])]
     for entry in sound:
-        check_format(path, entry.get("format", FORMAT))
+        check_format(path, entry.get("format", STORE_FORMAT), STORE_FORMAT)
     return [entry for entry in sound if "episode" in entry], len(lines) - len(sound)
 
 

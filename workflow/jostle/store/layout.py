@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FORMAT = 1
-"""The format number of the store's files, of plan.json and of a run's tables."""
+"""The format number of plan.json, of a run's tables, and of all but the store's files."""
+STORE_FORMAT = 2
+"""The format number of the store's files. Format 1, which is still read, has no `loaded`."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,11 @@ class Results:
     @property
     def journals(self) -> Path:
         return self.root / "store" / "journals"
+
+    @property
+    def loaded(self) -> Path:
+        """The records of the files that episodes loaded, each named by its hash."""
+        return self.root / "store" / "loaded"
 
     @property
     def damaged(self) -> Path:

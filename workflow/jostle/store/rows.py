@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from jostle.errors import JostleError
-from jostle.store.layout import FORMAT
+from jostle.store.layout import FORMAT, STORE_FORMAT
 
 Row = dict[str, Any]
 """A stored episode's columns, in JSON's types. The binary ones are in base64."""
@@ -35,8 +35,8 @@ RECEIPT = pa.struct(
 BINARY = ("actions", "step_digests")
 
 
-def format_metadata(**more: Any) -> dict[bytes, bytes]:
-    return {b"jostle": json.dumps({"format": FORMAT, **more}).encode()}
+def format_metadata(format: int = FORMAT, **more: Any) -> dict[bytes, bytes]:
+    return {b"jostle": json.dumps({"format": format, **more}).encode()}
 
 
 SCHEMA = pa.schema(
@@ -58,9 +58,27 @@ SCHEMA = pa.schema(
         "draws": pa.string(),
         "receipts": pa.list_(RECEIPT),
         **dict.fromkeys(BINARY, pa.large_binary()),
+        "loaded": pa.string(),
+        "reproducible": pa.bool_(),
     },
-    metadata=format_metadata(),
+    metadata=format_metadata(STORE_FORMAT),
 )
+
+
+def row_keys(table: pa.Table) -> list[str]:
+    """Each row's key: its episode's id, followed by the hash of what it loaded, if it has one."""
+    ids = table["episode"].to_pylist()
+    if "loaded" not in table.column_names:  # A run's table from the first release.
+        return list(ids)
+    return [id + (hash or "") for id, hash in zip(ids, table["loaded"].to_pylist(), strict=True)]
+
+
+def with_columns(table: pa.Table, names: Sequence[str]) -> pa.Table:
+    """These columns of a stored table, with nulls for those that are newer than its file."""
+    schema = pa.schema(map(SCHEMA.field, names), SCHEMA.metadata)
+    present = set(table.column_names)
+    columns = [table[f.name] if f.name in present else pa.nulls(len(table), f.type) for f in schema]
+    return pa.table(columns, schema=schema)
 
 
 def as_table(rows: Sequence[Row]) -> pa.Table:
@@ -70,9 +88,9 @@ def as_table(rows: Sequence[Row]) -> pa.Table:
     return pa.table(columns, schema=SCHEMA)
 
 
-def check_format(path: Path, number: int) -> None:
-    if number > FORMAT:
+def check_format(path: Path, number: int, newest: int = FORMAT) -> None:
+    if number > newest:
         raise JostleError(
-            f"{path} has format {number}, and this Jostle reads up to {FORMAT}. Upgrade Jostle. "
+            f"{path} has format {number}, and this Jostle reads up to {newest}. Upgrade Jostle. "
             "Nothing was changed."
         )

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,10 +16,9 @@ from jostle.errors import JostleError, counted
 from jostle.files import replacing
 from jostle.store.hashes import cached_file_hash
 from jostle.store.journal import is_being_written, read_journal
-from jostle.store.layout import Results
-from jostle.store.rows import SCHEMA, Row, as_table, check_format
+from jostle.store.layout import STORE_FORMAT, Results
+from jostle.store.rows import SCHEMA, Row, as_table, check_format, row_keys, with_columns
 
-KEY_COLUMNS = ["episode", "status", "success", "attempt"]
 DRAFTS = ".*.draft*"
 """The pattern of the files that `replacing` leaves behind when it is killed."""
 ROOM_BYTES = 1 << 20
@@ -31,15 +30,31 @@ class Stored(NamedTuple):
     status: str
     success: bool | None
     attempt: int
+    start_digest: str | None = None
+    trajectory_digest: str | None = None
+    loaded: str | None = ""
+    """The hash of its record of loaded files. Empty if the id covers all, None if unrecorded."""
+    reproducible: bool | None = None
+    """False if playing it twice gave two different episodes."""
 
     def beats(self, earlier: "Stored") -> bool:
-        """A valid row beats an error, and a later attempt's error an earlier one's."""
-        return earlier.status == "error" and (
-            self.status != "error" or self.attempt > earlier.attempt
-        )
+        """Whether this row takes the place of an earlier one with the same key."""
+        return self._rank > earlier._rank
+
+    @property
+    def _rank(self) -> tuple[Any, ...]:
+        """A valid row beats an error, a later attempt an earlier, and more knowledge less."""
+        if self.status == "error":
+            return False, self.attempt
+        return True, self.loaded is not None, self.reproducible is False
+
+
+KEY_COLUMNS = ["episode", *Stored._fields]
 
 
 class Store:
+    """The stored episodes, by the keys that `row_keys` gives."""
+
     def __init__(self, results: Results) -> None:
         self.results = results
         self.damage: dict[Path, str] = {}
@@ -48,31 +63,29 @@ class Store:
     def index(self) -> dict[str, Stored]:
         return _winners([table for _, table in self.tables(KEY_COLUMNS)])[0]
 
-    def read(self, episodes: Collection[str], columns: Sequence[str] = SCHEMA.names) -> pa.Table:
-        """One row for each of these episodes that is stored, in no particular order."""
+    def read(self, keys: Collection[str], columns: Sequence[str] = SCHEMA.names) -> pa.Table:
+        """One row for each of these keys that is stored, in no particular order."""
         names = list(dict.fromkeys([*KEY_COLUMNS, *columns]))
         tables = [
-            table.filter(
-                pa.array([id in episodes for id in table["episode"].to_pylist()], pa.bool_())
-            )
+            table.filter(pa.array([key in keys for key in row_keys(table)], pa.bool_()))
             for _, table in self.tables(names)
         ]
         places = pa.array(_winners(tables)[1].values(), pa.int64())
         return pa.concat_tables([SCHEMA.empty_table().select(names), *tables]).take(places)
 
-    def read_all(self, episodes: Collection[str], columns: Sequence[str]) -> pa.Table:
-        """One row for each of these episodes. Refuses if the store lacks any."""
-        stored = self.read(episodes, columns)
-        if lost := len(episodes) - len(stored):
+    def read_all(self, keys: Collection[str], columns: Sequence[str]) -> pa.Table:
+        """One row for each of these keys. Refuses if the store lacks any."""
+        stored = self.read(keys, columns)
+        if lost := len(keys) - len(stored):
             damage = "".join(f"{sentence} " for sentence in self.damage.values())
             raise JostleError(f"{damage}The store lacks {counted(lost, 'episode')}. Run again.")
         return stored
 
-    def winning_rows(self, episodes: Collection[str]) -> dict[Path, list[int]]:
+    def winning_rows(self, keys: Collection[str]) -> dict[Path, list[int]]:
         """For each sound file, the numbers of the rows that `read` would take from it."""
         tables = dict(self.tables(KEY_COLUMNS))
         places = _winners(list(tables.values()))[1]
-        taken = {place for episode, place in places.items() if episode in episodes}
+        taken = {place for key, place in places.items() if key in keys}
         rows, first = {}, 0
         for path, table in tables.items():
             rows[path] = [row for row in range(len(table)) if first + row in taken]
@@ -103,9 +116,10 @@ class Store:
             pq.ParquetFile(path, page_checksum_verification=True) as file,
         ):
             # Whatever its name, since a later format may name its files in another way.
-            check_format(path, json.loads(file.schema_arrow.metadata[b"jostle"])["format"])
-            if is_sound:
-                return file.read(columns, use_threads=False).select(columns)
+            number = json.loads(file.schema_arrow.metadata[b"jostle"])["format"]
+            check_format(path, number, STORE_FORMAT)
+            if is_sound and {"episode", "status"} <= set(file.schema_arrow.names):
+                return with_columns(file.read(columns, use_threads=False), columns)
         fault = "it can't be read as episodes" if is_sound else "its content doesn't match its hash"
         self.damage[path] = f"{path} is damaged: {fault}."
         return None
@@ -134,7 +148,7 @@ class Store:
         """Write one immutable file. The same rows give the same bytes."""
         sink = pa.BufferOutputStream()
         pq.write_table(
-            table.sort_by("episode").combine_chunks(),
+            table.sort_by([("episode", "ascending"), ("loaded", "ascending")]).combine_chunks(),
             sink,
             compression="zstd",
             write_statistics=False,
@@ -181,16 +195,18 @@ class Store:
 
 
 def _winners(tables: Sequence[pa.Table]) -> tuple[dict[str, Stored], dict[str, int]]:
-    """Each episode's best row, and its place in the tables' concatenation."""
+    """Each key's best row, and its place in the tables' concatenation."""
     best: dict[str, Stored] = {}
     places: dict[str, int] = {}
     rows = (
         row
         for table in tables
-        for row in zip(*(table[name].to_pylist() for name in KEY_COLUMNS), strict=True)
+        for row in zip(
+            row_keys(table), *(table[name].to_pylist() for name in Stored._fields), strict=True
+        )
     )
-    for place, (episode, status, success, attempt) in enumerate(rows):
-        stored = Stored(status, success, attempt)
-        if episode not in best or stored.beats(best[episode]):
-            best[episode], places[episode] = stored, place
+    for place, (key, *columns) in enumerate(rows):
+        stored = Stored._make(columns)
+        if key not in best or stored.beats(best[key]):
+            best[key], places[key] = stored, place
     return best, places
