@@ -101,6 +101,30 @@ class Corridor(gymnasium.Env):
         return {"place": self.place, "goal": {"place": self.goal}}
 
 
+class Rig(gymnasium.Env):
+    """Any MuJoCo model. It shows where its bodies are, as MuJoCo leaves them after a step."""
+
+    observation_space = spaces.Box(-np.inf, np.inf)
+
+    def __init__(self, xml, low=-1.0):
+        self.model = mujoco.MjModel.from_xml_string(xml)
+        self.data = mujoco.MjData(self.model)
+        self.action_space = spaces.Box(low, 1, (max(self.model.nu, 1),), np.float64)
+
+    def reset(self, *, seed=None, options=None):
+        mujoco.mj_resetData(self.model, self.data)
+        mujoco.mj_forward(self.model, self.data)
+        return self._get_obs(), {}
+
+    def step(self, action):
+        self.data.ctrl[:] = action[: self.model.nu]
+        mujoco.mj_step(self.model, self.data, nstep=5)
+        return self._get_obs(), 0.0, False, False, {"is_success": False}
+
+    def _get_obs(self):
+        return self.data.xpos[1:].flatten()
+
+
 def doubled(env):
     return gymnasium.wrappers.TransformObservation(env, lambda o: 2 * o, env.observation_space)
 
@@ -112,8 +136,13 @@ WRAPPERS = {
 }
 gymnasium.register("Yard-v0", Yard, max_episode_steps=50)
 gymnasium.register("Corridor-v0", Corridor)
+gymnasium.register("Rig-v0", Rig, max_episode_steps=4)
 for name, wrap in WRAPPERS.items():
     gymnasium.register(f"{name}Yard-v0", lambda wrap=wrap: wrap(Yard()), max_episode_steps=50)
+
+
+def mjcf(world, rest=""):
+    return f"<mujoco><worldbody>{world}</worldbody>{rest}</mujoco>"
 
 
 def gymnasium_scene(task="Yard-v0", **settings):

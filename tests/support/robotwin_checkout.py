@@ -1,6 +1,7 @@
 """A folder laid out as a RoboTwin checkout, whose one task runs on real SAPIEN without assets."""
 
 import json
+import random
 from types import SimpleNamespace
 
 import numpy as np
@@ -21,7 +22,8 @@ import random
 
 def generate_episode_descriptions(task, episodes, most):
     verbs = random.choices(["Raise", "Lift", "Hoist", "Take"], k=most)
-    return [{"seen": [f"{verb} the brick with the {episodes[0]['{a}']} arm" for verb in verbs]}]
+    seen = [f"{verb} the brick with the {episodes[0]['{a}']} arm" for verb in verbs]
+    return [{"seen": seen, "unseen": ["Up with the brick"]}]
 """
 
 
@@ -40,6 +42,9 @@ def write_checkout(root):
         "task_config/_eval_step_limit.yml": f"{TASK}: 40",
         "task_config/demo_clean.yml": "embodiment: [boxes]",
         "task_config/language.yml": "{embodiment: [boxes], language: {mode: r2}}",
+        "task_config/unseen.yml": "{embodiment: [boxes], eval_instruction: unseen}",
+        "task_config/cluttered.yml": "embodiment: [boxes]\n"
+        "domain_randomization: {cluttered_table: true}",
         "task_config/pictures.yml": "{embodiment: [boxes], pictures: true}",
         "task_config/noise.yml": "{embodiment: [boxes], pictures: true, apply_sensor_noise: true}",
     }
@@ -126,6 +131,8 @@ class RaiseBrick:
         self.robot = Robot(self.scene, pictures)
         add_object(self.scene, "brick", brick_spot(seed), pictures)
         self.brick = self.scene.physx_system.rigid_dynamic_components[0]
+        if arguments.get("domain_randomization", {}).get("cluttered_table"):
+            self.add_clutter()
         self.prohibited_area = [[-0.6, -0.4, 0, 0.4]]
         self.cameras = SimpleNamespace(
             static_camera_name=[], static_camera_list=[], collect_wrist_camera=False
@@ -133,6 +140,10 @@ class RaiseBrick:
         if pictures:
             room.add_lights(self.scene)
             self.cameras = Rig(self.scene)
+
+    def add_clutter(self, xlim=[0.3, 0.4]):  # noqa: B006 (RoboTwin's own slip)
+        xlim[0] += 0.01
+        add_object(self.scene, "can", [np.random.uniform(*xlim), 0.25, random.random()], False)
 
     def play_once(self):
         self.rehearsals.append(self.seed)

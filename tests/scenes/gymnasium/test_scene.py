@@ -4,10 +4,11 @@ import pytest
 
 from jostle.episode.probe import probe
 from jostle.errors import JostleError
-from jostle.scenes import Bodies, SceneSettings, Start
+from jostle.scenes import Bodies, Outcome, SceneSettings, Start
 from jostle.scenes.backends import open_scene
+from support.dial import Dial
 from support.episodes import Recorder, play
-from support.gymnasium_envs import gymnasium_scene
+from support.gymnasium_envs import gymnasium_scene, mjcf
 
 SIZE = {"width": 48, "height": 32}
 LIFT_CRATE = {
@@ -25,8 +26,8 @@ def corridor(**settings):
 
 @pytest.mark.parametrize("task", ["Reacher-v5", "Hopper-v5", "Pusher-v5"])
 def test_an_episode_is_gymnasiums_own(task):
-    success = "reward_ctrl"
-    scene = open_scene("gymnasium", task, SceneSettings(12, success=success, success_at="end"))
+    scene = open_scene("gymnasium", task, SceneSettings(12))
+    scene.env = Verdicts(scene.env, [False] * 12)
     policy = Recorder([0.3] * scene.action_size, "states")
     play(scene, policy, seed=7)
     env = gymnasium.make(task)
@@ -127,3 +128,63 @@ def test_without_mujoco_the_one_camera_is_the_environments_own_picture():
 def test_bad_settings_are_refused(task, settings, message):
     with pytest.raises(JostleError, match=message):
         gymnasium_scene(task, **settings)
+
+
+class Verdicts(gymnasium.Wrapper):
+    def __init__(self, env, values):
+        super().__init__(env)
+        self.values = iter(values)
+
+    def step(self, action):
+        return *self.env.step(action)[:4], {"is_success": next(self.values)}
+
+
+def judged(*values):
+    scene = gymnasium_scene(max_steps=len(values))
+    scene.env = Verdicts(scene.env, values)
+    return scene
+
+
+@pytest.mark.parametrize("value", [0.3, 2, -1, float("nan"), None, "False", [True, False], {}])
+def test_a_success_that_is_no_verdict_is_refused_by_the_probe_and_an_error_later(value):
+    with pytest.raises(JostleError, match=r"'is_success' in the `info`.*true, false, 0 or 1"):
+        probe(judged(value), {}, {})
+    record = play(judged(0.0, value), Recorder([0, 0]), expect_error=True)
+    assert "'is_success'" in record.reason
+
+
+@pytest.mark.parametrize("spell", [bool, int, float, np.float32, np.bool_, np.atleast_1d])
+def test_a_verdict_may_be_any_kind_of_boolean_zero_or_one(spell):
+    record = play(judged(spell(0), spell(1), spell(0)), Recorder([0, 0]))
+    assert (record.success, record.steps) == (True, 2)
+
+
+def test_a_backends_own_success_is_held_to_the_same_rule():
+    scene = Dial()
+    scene.step = lambda action: Outcome(0.3)
+    with pytest.raises(JostleError, match=r"backend's `step` returned is 0\.3"):
+        probe(scene, {}, {})
+    play(scene, Recorder([0]), expect_error=True)
+
+
+@pytest.mark.parametrize(
+    ("low", "key", "sent"),
+    [(-1, None, 0), (0, None, 0.7), (-1, "first", 0.7), (0.2, "zeros", 0.2), (-1, [0.4], 0.4)],
+)
+@pytest.mark.parametrize(
+    "lag", [{"type": "delay_action", "args": {"steps": 2}}, {"type": "drop_action"}]
+)
+def test_what_the_robot_gets_before_any_action_arrives(low, key, sent, lag):
+    xml = mjcf(
+        '<body><joint name="x"/><geom size="1"/></body>', '<actuator><motor joint="x"/></actuator>'
+    )
+    scene = gymnasium_scene(
+        "Rig-v0", max_steps=2, options={"xml": xml, "low": low}, idle_action=key
+    )
+    play(scene, Recorder([0.7]), [lag])
+    assert scene.simulation.data.ctrl[0] == sent
+
+
+def test_an_idle_action_of_the_wrong_length_is_refused():
+    with pytest.raises(JostleError, match=r"`idle_action` has 1 values.* has 2"):
+        probe(gymnasium_scene(idle_action=[0]), {}, {})

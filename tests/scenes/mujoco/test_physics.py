@@ -125,7 +125,8 @@ def test_a_control_range_caps_the_control_of_an_actuator_without_a_name(yard):
 
 
 def test_actuator_limits_give_an_unlimited_actuator_a_limit(yard):
-    assert yard.parts[0].offers()["actuator"]["0"] == {"force_limit": False, "control_limit": True}
+    traits = yard.parts[0].offers()["actuator"]["0"]
+    assert (traits["force_limit"], traits["control_limit"]) == (False, True)
     limited = gymnasium_scene(actuator_limits={"0": 6})
     assert limited.parts[0].offers()["actuator"]["0"]["force_limit"]
     for _ in range(2):
@@ -158,10 +159,11 @@ def test_a_nudge_is_as_long_as_declared_and_stays_in_the_plane(yard):
     ("type", "body", "args", "refusal"),
     [
         ("displace_body", "cart", {"delta": [1, 0, 0]}, "only be moved along"),
-        ("nudge_body", "cart", {"distance": 1}, "only be moved along"),
+        ("push_body", "cart", {"direction": [1, 0, 1]}, "only move along [0.0, 1.0, 0.0]"),
+        ("apply_force", "cart", {"wrench": [1, 0, 0, 1, 1, 1]}, "turn about nothing"),
         ("displace_body", "world", {"delta": [1, 0, 0]}, "no free or sliding joint"),
         ("displace_body", "4", {"delta": [0, 1, 0]}, "a part of 'cart'"),
-        ("push_body", "marker", {}, "fixed in place"),
+        ("push_body", "marker", {"direction": None}, "fixed in place"),
         ("scale_friction", "4", {}, "no surface"),
         ("scale_damping", "crate", {}, "no damping"),
         ("scale_mass", "world", {}, "not moved by forces"),

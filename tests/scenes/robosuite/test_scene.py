@@ -2,11 +2,13 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
+from jostle.episode.probe import probe
 from jostle.errors import JostleError
 from jostle.policies.lift import StatePolicy
 from jostle.scenes import SceneSettings, Start
@@ -221,9 +223,58 @@ def test_the_idle_action_keeps_an_arm_with_absolute_targets_still(lift, name, ch
 
 
 @pytest.mark.slow
-def test_the_idle_action_keeps_a_humanoids_hands_still():
-    """They sway at first, as its inverse kinematics settles into a posture."""
-    assert drift_when_idle(robosuite_scene(cameras={}, robots="GR1"), steps=20) < 0.003
+@pytest.mark.parametrize(
+    ("robot", "controller_configs"),
+    [
+        ("Panda", "IK_POSE"),
+        ("Panda", controller("IK_POSE", input_type="absolute")),
+        ("Baxter", "IK_POSE"),
+        ("GR1", None),
+        ("Tiago", "WHOLE_BODY_IK"),
+    ],
+)
+def test_under_inverse_kinematics_a_hand_waits_for_the_first_action(robot, controller_configs):
+    scene = robosuite_scene(cameras={}, robots=robot, controller_configs=controller_configs)
+    scene.reset(Start(0, 0, {}))
+    policy = Recorder(np.array(scene.idle_action()) + 0.3, "states")
+    scene.settings = replace(scene.settings, max_steps=8)
+    play(scene, policy, [{"type": "delay_action", "args": {"steps": 5}}])
+    hands = np.array([seen["states"][:3] for seen in policy.seen])
+    moved = np.linalg.norm(hands - hands[0], axis=1)
+    assert moved[:6].max() < 1e-3 < moved[-1]
+
+
+@pytest.mark.slow
+def test_the_probe_measures_the_drift_of_a_controller_that_zeros_move(lift):
+    scene = robosuite_scene(cameras={}, controller_configs=controller("OSC_POSE", input_min=0))
+    assert probe(scene, {}, {}).idle_drift > 0.1
+    assert probe(lift, {}, {}).idle_drift < 1e-4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fast_controller", [True, False])
+def test_a_move_changes_only_the_fields_that_show_the_moved_body(fast_controller):
+    options = {"fast_controller": fast_controller}
+    scene = open_scene("robosuite", "PickPlaceCan", SceneSettings(max_steps=5, options=options))
+    scene.reset(Start(0, 0, {}))
+    policy = Recorder([0.5] * 7, *scene.observe().keys() - {"instruction"})
+    play(scene, policy)
+    clean = policy.seen
+
+    def changed(body, step):
+        move = {"type": "displace_body", "target": body, "args": {"delta": [0, 0, 0.02]}}
+        play(scene, policy, [move | {"at_step": step}])
+        seen = policy.seen[step]
+        return {name for name in seen if not np.array_equal(seen[name], clean[step][name])}
+
+    assert changed("Milk_main", 0) == changed("Milk_main", 3) == set()
+    assert {"Can_pos", "object-state"} <= changed("Can_main", 3)
+    assert not any(name.startswith(("robot0", "states")) for name in changed("Can_main", 3))
+
+
+def test_a_grippers_control_range_is_hidden_beyond_what_its_controller_asks_for(lift):
+    wider = {"type": "scale_control", "target": FINGERS[0], "args": {"factor": 2}}
+    assert play(lift, StatePolicy(), [wider]).status == "no_effect"
 
 
 @pytest.mark.parametrize(

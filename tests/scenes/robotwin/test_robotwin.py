@@ -1,3 +1,4 @@
+import json
 import shutil
 import sys
 from pathlib import Path
@@ -91,6 +92,59 @@ def test_the_instruction_is_the_checkouts_and_the_same_for_a_seed():
     assert plus.observe()["instruction"] == "Hoist what walls are made of."
 
 
+@pytest.mark.parametrize(
+    ("options", "is_unseen"),
+    [
+        ({"task_config": "unseen"}, True),
+        ({"task_config": "unseen", "instruction_type": "seen"}, False),
+        ({"instruction_type": "Unseen"}, True),
+    ],
+)
+def test_the_instruction_is_of_the_type_that_is_asked_for(options, is_unseen):
+    instruction = robotwin(options=options, number=0).observe()["instruction"]
+    assert (instruction == "Up with the brick") == is_unseen
+
+
+def test_a_seed_gives_the_same_clutter_on_every_reset():
+    assert probe(robotwin(options={"task_config": "cluttered"}), {}, {}).repeatable
+
+
+def test_of_two_jobs_that_search_at_once_the_first_to_finish_decides(monkeypatch):
+    slow, quick = robotwin(), robotwin()
+    monkeypatch.setattr("fcntl.flock", None)
+
+    def overtaken(first, number):
+        quick.reset(Start(0, number, {}))
+        return seeds.Solved(100_005, {"{a}": "left"})
+
+    monkeypatch.setattr(slow._seeds, "_search", overtaken)
+    slow.reset(Start(0, 0, {}))
+    assert slow.part(Bodies).position("brick")[:2] == pytest.approx(brick_spot(100_000)[:2])
+    assert [path.name for path in slow._seeds._folder.iterdir()] == ["0"]
+
+
+def test_the_seeds_that_release_1_listed_still_hold():
+    listed = robotwin()._seeds._folder.with_suffix(".json")
+    listed.parent.mkdir(parents=True)
+    listed.write_text(json.dumps({"format": 1, "solved": [[100_003, {"{a}": "left"}]]}))
+    assert [robotwin(number=number)._seed for number in (0, 1)] == [100_003, 100_005]
+
+
+def test_task_configs_are_found_where_later_versions_keep_them(checkout):
+    (checkout / "env_cfg").mkdir()
+    (checkout / "task_config").rename(checkout / "env_cfg/task_config")
+    assert robotwin().step_limit == 40
+
+
+def test_the_robot_stays_still_while_its_actions_are_delayed():
+    scene = robotwin(max_steps=4, number=0)
+    policy = Recorder(scene.idle_action() + 0.3, "left_endpose")
+    play(scene, policy, [{"type": "delay_action", "args": {"steps": 4}}])
+    assert policy.seen[-1]["left_endpose"] == pytest.approx(
+        policy.seen[0]["left_endpose"], abs=2e-3
+    )
+
+
 def test_the_policy_keeps_its_folder_and_its_random_numbers(tmp_path):
     np.random.seed(5)
     scene = robotwin(number=0)
@@ -148,6 +202,7 @@ def test_distractors_keep_out_of_prohibited_areas():
         ("raise_brik", {}, f"Did you mean '{TASK}'"),
         (TASK, {"taskconfig": "x"}, "Did you mean 'task_config'"),
         (TASK, {"task_config": "demo_clen"}, "Did you mean 'demo_clean'"),
+        (TASK, {"instruction_type": "unsen"}, "Did you mean 'unseen'"),
         (TASK, {"embodiment": "boxs"}, "Did you mean 'boxes'"),
         (TASK, {"embodiment": ["boxes", "boxes"]}, "metres between them"),
         (TASK, {"embodiment": ["boxes", "absent", 0.6]}, "Download RoboTwin's assets"),

@@ -75,6 +75,13 @@ class Effect:
         """Reasons to refuse the plan, given a scene that has the parts in `needs`."""
         yield from ()
 
+    @classmethod
+    def warn_of_target(
+        cls, target: str, traits: dict[str, Any], args: dict[str, Any]
+    ) -> Iterator[str]:
+        """Warnings for the plan, given the traits of a target that exists."""
+        yield from ()
+
 
 class WorldEffect(Effect, ABC):
     """An effect that changes the simulator once. The change lasts until `undo`, if it has one."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from jostle.hashing import digest
 from jostle.scenes.capabilities import Capabilities
-from jostle.scenes.scene import PICTURE_PREFIX, Offers, Part, Scene, Start
+from jostle.scenes.scene import OUTCOME, PICTURE_PREFIX, Offers, Part, Scene, Start, as_success
 from jostle.seeding import seed_global_generators
 
 Params = dict[str, Any]
@@ -33,11 +33,15 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
         trials = {}
     first = start(params)
     offered = offers(scene)
-    scene.step(scene.idle_action())
+    idle = scene.idle_action()
+    as_success(scene.step(scene.stand_in(idle))[0], OUTCOME)
+    idle_moves = digest(scene.state()) != first
     repeatable = start(params) == first
     began = time.monotonic()  # The second step, since the first may have compiled something.
     scene.step(scene.idle_action())
     step_s = time.monotonic() - began
+    start(params)
+    idle_drift, lagging = scene.idle_drift(), scene.lagging()
     return Capabilities(
         action_size=int(scene.action_size),
         max_steps=int(scene.max_steps),
@@ -49,6 +53,12 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
         idle_params=[name for name, (one, other) in trials.items() if start(one) == start(other)],
         step_s=step_s,
         details=dict(scene.details),
+        idle_rule=scene.idle_rule,
+        idle_is_given=scene.settings.idle_action is not None,
+        idle_action=np.ravel(idle).tolist(),
+        idle_moves=idle_moves,
+        idle_drift=idle_drift,
+        lagging=lagging,
     )
 
 

@@ -10,7 +10,7 @@ from jostle.episode.schedule import Schedule, changes_the_world
 from jostle.episode.windows import Window
 from jostle.errors import JostleError
 from jostle.hashing import digest
-from jostle.scenes.scene import Array, Scene, Start
+from jostle.scenes.scene import OUTCOME, Array, Scene, Start, as_success
 
 REVISION = 1
 """Part of every episode's identity: raise it when the same actions can give another result."""
@@ -57,7 +57,7 @@ class Rollout:
         scene = self.scene
         scene.reset(start)
         self._start_digest = digest(scene.state())
-        if self._ends_at_success and scene.at_goal():
+        if self._ends_at_success and as_success(scene.at_goal(), "The backend's `at_goal()`"):
             raise JostleError("the episode starts at its goal. Change the scenario's params.")
         if any(map(changes_the_world, self.perturbations)):
             for part in scene.parts:
@@ -84,7 +84,7 @@ class Rollout:
         if trajectory:
             trajectory.states.append(scene.state().tobytes())
         self.steps += 1
-        self.success = bool(success)
+        self.success = success = as_success(success, OUTCOME)
         if ended or self.steps == self._max_steps or (success and self._ends_at_success):
             self.is_over = True
         else:

@@ -1,6 +1,7 @@
 """The conditions that a wrapper draws from, read and checked as a study's are."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,12 +20,12 @@ from jostle.study.conditions import CLEAN, conditions, sweeps
 from jostle.study.config import SceneConfig
 from jostle.study.generators import Params, count_scenarios, generate
 from jostle.study.model import Model, SomeModel, parse, refusal
-from jostle.study.perturbations import Checked, check, scene_faults
+from jostle.study.perturbations import Checked, check, scene_faults, scene_warnings
 from jostle.study.scenarios import Declaration, Scenarios, ScenarioSet
 from jostle.study.study import DeclaredSet
 from jostle.study.yaml_file import YamlFile, read_yaml
 
-SCENE_KEYS = ("actuator_limits",)
+SCENE_KEYS = ("actuator_limits", "idle_action")
 MOST_CHOICES = 100_000
 """The most conditions, and the most params, of one set. Every environment holds them all."""
 
@@ -87,6 +88,9 @@ class Menu:
             faults += [f"{where()}: {text}" for text in _wrapper_faults(checked)]
         if faults:
             raise refusal(faults)
+        for checked, where in self.checked:
+            for text in scene_warnings(checked, offered):
+                warnings.warn(f"{where()}: {text}", stacklevel=2)
 
 
 def _limit(count: int, things: str) -> None:

@@ -31,6 +31,7 @@ class WrappedScene(EnvironmentScene):
 
     def capabilities(self, uses_parts: bool) -> Capabilities:
         """What the scene offers, read from its spaces and its model with no reset."""
+        self.stand_in(self.zero_action())  # To refuse an `idle_action` of the wrong length now.
         if not uses_parts:
             self.parts = ()
         elif self.simulation:
@@ -43,6 +44,8 @@ class WrappedScene(EnvironmentScene):
             offers=offers(self),
             params=None,
             repeatable=True,
+            idle_rule=self.idle_rule,
+            idle_is_given=self.settings.idle_action is not None,
         )
 
     def reset(self, start: Start) -> None:

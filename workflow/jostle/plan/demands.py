@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jostle.errors import options
+from jostle.plan.corrections import Case, corrections
 from jostle.scenes.capabilities import Capabilities
-from jostle.study.perturbations import Checked, scene_faults
+from jostle.study.perturbations import Checked, scene_faults, scene_warnings
 
 Where = dict[str, str]
 """The file, line and set that open a message about each key. The key "" is for all others."""
@@ -21,6 +22,8 @@ class Demands:
     where: str
     params: Where
     perturbations: list[tuple[Checked, Where]]
+    unsettled: list[Case]
+    """The scenarios whose ids needed a probe that couldn't be made where the plan was."""
 
 
 def faults(demands: Demands, task: str, offered: Capabilities) -> Iterator[str]:
@@ -36,9 +39,17 @@ def faults(demands: Demands, task: str, offered: Capabilities) -> Iterator[str]:
     for checked, wheres in demands.perturbations:
         for key, fault in scene_faults(checked, task, offered):
             yield f"{wheres.get(key, wheres[''])}: {fault}"
+    for case in (case for case in demands.unsettled if case.task == task):
+        if corrections(case, offered).names != corrections(case, None).names:
+            yield (
+                f"{demands.where}: the ids of its episodes depend on what '{task}' offers, which "
+                "wasn't known when this run was planned. It is now: run the same command again."
+            )
 
 
 def warnings(demands: Demands, task: str, offered: Capabilities) -> Iterator[str]:
+    for checked, wheres in demands.perturbations:
+        yield from (f"{wheres['']}: {warning}" for warning in scene_warnings(checked, offered))
     for name in offered.idle_params:
         if name in demands.params:
             yield (

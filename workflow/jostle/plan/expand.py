@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
@@ -13,11 +13,13 @@ from jostle.effects.registry import find_effect
 from jostle.episode.perturbation import Perturbation
 from jostle.errors import JostleError
 from jostle.hashing import canonical_json, content_hash
+from jostle.plan.corrections import Case, corrections
 from jostle.plan.demands import Demands, Where
 from jostle.plan.plan import Cell, Scenario, Seeds
 from jostle.plan.setups import scene_identity
 from jostle.plan.sources import Content, Interpreter, Sources
 from jostle.scenes.backends import find_backend
+from jostle.scenes.capabilities import Capabilities
 from jostle.study.conditions import CLEAN, conditions, sweeps
 from jostle.study.forms import count_values
 from jostle.study.generators import Params, count_scenarios, generate
@@ -41,12 +43,15 @@ class Scenarios:
         id = content_hash({"scene": scene, "task": task, "params": params})
         return self.by_id.setdefault(id, Scenario(id, id, task, params))
 
-    def add(self, base: Scenario, perturbations: list[Perturbation]) -> Scenario:
+    def add(
+        self, base: Scenario, perturbations: list[Perturbation], corrections: Sequence[str] = ()
+    ) -> Scenario:
         if not perturbations:
             return base
-        id = content_hash({"base": base.id, "perturbations": [p.stored for p in perturbations]})
+        identity = {"base": base.id, "perturbations": [p.stored for p in perturbations]}
+        id = content_hash(identity | {"corrections": corrections} if corrections else identity)
         code = self._code(*(each.type for each in perturbations))
-        scenario = Scenario(id, base.id, base.task, base.params, perturbations, code)
+        scenario = Scenario(id, base.id, base.task, base.params, perturbations, code, corrections)
         return self.by_id.setdefault(id, scenario)
 
     def _effects_code(self, *types: str) -> str:
@@ -77,6 +82,10 @@ class SetExpansion:
         self.checked: list[tuple[Checked, Where]] = []
         self.seeds = keys.seeds or study.config.seeds
         self.scenario_count = 0
+        self.offered: dict[str, Capabilities] = {}
+        """The probes that ids have needed, by task."""
+        self.unsettled: list[Case] = []
+        """The scenarios whose ids, in the last call of `cells`, lacked a probe."""
         try:
             self.scenario_count = count_scenarios(keys)
             self._read_branches()
@@ -148,6 +157,7 @@ class SetExpansion:
             where=self.declared.where(),
             params={name: self.declared.where("params", name) for name in sorted(names)},
             perturbations=self.checked,
+            unsettled=self.unsettled,
         )
 
     def warnings(self) -> Iterator[str]:
@@ -168,7 +178,7 @@ class SetExpansion:
                 )
 
     def cells(self, scenarios: Scenarios) -> Iterator[Cell]:
-        keys = self.keys
+        keys, self.unsettled = self.keys, []
         scene = scene_identity(self.study.config.scenes[keys.scene])
         bases = [
             scenarios.add_base(scene, task, params)
@@ -188,7 +198,10 @@ class SetExpansion:
                 keys.id,
                 keys.scene,
                 condition.name,
-                [Seeds(scenarios.add(b, condition.perturbations).id, 0, self.seeds) for b in bases],
+                [
+                    Seeds(id, 0, self.seeds)
+                    for id in self._add(scenarios, bases, condition.perturbations)
+                ],
                 swept=condition.swept,
                 axis=condition.axis,
                 level=condition.level,
@@ -205,4 +218,17 @@ class SetExpansion:
                 position = place // len(self.tasks) + seed
                 declared = branch.perturbations(position, np.random.default_rng(entropy))
                 resolved = [check(item).resolve() for item in self._usable(declared)]
-                yield Seeds(scenarios.add(base, resolved).id, seed, seed + 1)
+                (id,) = self._add(scenarios, [base], resolved)
+                yield Seeds(id, seed, seed + 1)
+
+    def _add(
+        self, scenarios: Scenarios, bases: list[Scenario], perturbations: list[Perturbation]
+    ) -> list[str]:
+        """Add each base with these perturbations, and return the scenarios' ids."""
+        scene, names = self.study.config.scenes[self.keys.scene], {}
+        for task, has_params in sorted({(base.task, bool(base.params)) for base in bases}):
+            case = Case.of(scene, task, has_params, perturbations)
+            names[task, has_params], is_settled = corrections(case, self.offered.get(task))
+            if not is_settled:
+                self.unsettled.append(case)
+        return [scenarios.add(b, perturbations, names[b.task, bool(b.params)]).id for b in bases]

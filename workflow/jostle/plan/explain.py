@@ -87,6 +87,9 @@ class History:
             return f"new params in set '{episode.cell.set}'"
         if episode.seed >= self.seeds[scenario.id if before else scenario.base]:
             return "new seeds"
+        if not before and scenario.corrections:
+            rules = "; ".join(scenario.corrections)
+            return f"condition '{condition}' changed, or a rule for it did ({rules})"
         if not before:
             return f"condition '{condition}' changed"
         if before.effects != scenario.effects:

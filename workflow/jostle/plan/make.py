@@ -1,7 +1,7 @@
 """From a study to its plan."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from jostle.plan.servers import DeclaredServer, ServerDemands, declared_servers
 from jostle.plan.setups import Setups, scene_identity
 from jostle.plan.sources import Interpreter, Sources
 from jostle.scenes.backends import find_backend
+from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.wordings import check_wordings
 from jostle.store.hashes import file_hash
 from jostle.store.layout import Results
@@ -46,7 +47,14 @@ class Draft:
         return [probe for probe in self.probes if (probe.scene, probe.task) in tasks]
 
 
-def make_plan(study: Study, results: Results, use_conda: bool = False) -> Draft:
+Prober = Callable[[list[Probe]], Mapping[tuple[str, str], Capabilities]]
+"""Gives what each scene and task offers. It leaves out those that it can't probe."""
+
+
+def make_plan(
+    study: Study, results: Results, use_conda: bool = False, prober: Prober = lambda probes: {}
+) -> Draft:
+    """Plan a study. `prober` is called only if some ids depend on what a scene offers."""
     sources = Sources(study.folder, results)
     scenarios = Scenarios(sources)
     with importing_from(study.folder.resolve()):
@@ -62,11 +70,20 @@ def make_plan(study: Study, results: Results, use_conda: bool = False) -> Draft:
     config = _resolved_config(study, faults)
     setups = Setups(study, sources, use_conda)
     used = dict.fromkeys((each.keys.scene, task) for each in sets for task in each.tasks)
+    made = [setup for pair in used for setup in setups.make(*pair, scenarios.users_effects)]
+    probes = list(_probes(study, config, sets, setups))
+    if needed := {(each.keys.scene, case.task) for each in sets for case in each.unsettled}:
+        offered = prober([probe for probe in probes if (probe.scene, probe.task) in needed])
+        for each in sets:
+            each.offered = {t: found for (s, t), found in offered.items() if s == each.keys.scene}
+        scenarios.by_id.clear()
+        with importing_from(study.folder.resolve()):
+            cells = [cell for expansion in sets for cell in _cells(expansion, scenarios)]
     plan = Plan(
         config=config,
         sets=[PlannedSet(**s.keys.model_dump(mode="json", exclude_defaults=True)) for s in sets],
         scenes={name: scene_identity(keys) for name, keys in study.config.scenes.items()},
-        setups=[setup for pair in used for setup in setups.make(*pair, scenarios.users_effects)],
+        setups=made,
         scenarios=scenarios.by_id,
         cells=cells,
         versions=analysis_versions(),
@@ -75,7 +92,7 @@ def make_plan(study: Study, results: Results, use_conda: bool = False) -> Draft:
     return Draft(
         plan,
         demands=[expansion.demands() for expansion in sets],
-        probes=list(_probes(study, config, sets, setups)),
+        probes=probes,
         servers=[server.demands() for server in servers],
         faults=faults + setups.faults,
         warnings=[*_warnings(sets), *_warnings(servers), *setups.warnings],

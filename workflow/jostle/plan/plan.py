@@ -92,6 +92,8 @@ class Scenario:
     perturbations: Sequence[Perturbation] = ()
     effects: str = ""
     """A hash of the effects' revisions or source."""
+    corrections: Sequence[str] = ()
+    """The corrected rules that `id` covers: see plan/corrections.py."""
 
     def start(self, seed: int) -> Start:
         """The start of the episodes with this seed number, for every policy and every level."""
@@ -101,6 +103,7 @@ class Scenario:
     def to_json(self) -> dict[str, Any]:
         perturbations = [each.stored for each in self.perturbations]
         own = {"base": self.base, "task": self.task, "params": self.params}
+        own |= {"corrections": list(self.corrections)} if self.corrections else {}
         return own | {"perturbations": perturbations, "effects": self.effects}
 
 

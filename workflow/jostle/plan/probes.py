@@ -12,6 +12,8 @@ from jostle.scenes.capabilities import Capabilities
 from jostle.store.layout import Results
 from jostle.study.generators import Params
 
+REVISION = 2
+"""Raise it when a probe finds more or other things, so that older results aren't reused."""
 RENDERER_VARIABLES = ("MUJOCO_GL", "VK_ICD_FILENAMES", "VK_DRIVER_FILES")
 
 
@@ -32,7 +34,7 @@ class Probe:
 
     def cached_at(self, results: Results) -> Path:
         renderer = [os.environ.get(name) for name in RENDERER_VARIABLES]
-        inputs = [self.interpreter, self.request, self.params, self.trials, self.code]
+        inputs = [REVISION, self.interpreter, self.request, self.params, self.trials, self.code]
         return results.cache / "probes" / f"{content_hash([__version__, renderer, inputs])}.json"
 
     def cached(self, results: Results) -> Capabilities | None:

@@ -10,6 +10,7 @@ from jostle.episode import rollout
 from jostle.errors import INSTALL, JostleError
 from jostle.files import at_home
 from jostle.hashing import content_hash
+from jostle.plan.corrections import robotwin_corrections
 from jostle.plan.launch import with_task
 from jostle.plan.plan import Identity, Setup
 from jostle.plan.servers import server_identity
@@ -19,7 +20,10 @@ from jostle.scenes.backends import BACKENDS, find_backend
 from jostle.study.config import PolicyConfig, SceneConfig
 from jostle.study.study import Study
 
-SCENE_KEYS_OUTSIDE_IDENTITY = {"tasks", "files", "interpreter", "conda", "resources"}
+SCENE_KEYS_OUTSIDE_IDENTITY = {
+    *("tasks", "files", "interpreter", "conda", "resources"),
+    "idle_action",  # A correction puts it in the ids of the scenarios that it changes.
+}
 POLICY_KEYS_OUTSIDE_IDENTITY = {
     *("openpi", "vla_eval", "serve", "path", "api_key_env", "scenes", "workers", "resources"),
     "files",  # Their names and their content are hashed apart.
@@ -111,6 +115,9 @@ class Setups:
         if backend.source_files:
             paths = backend.source_files(self.study.folder, keys.options, task)
             source |= Content({"checkout": list(map(self.sources.hash, paths))})
+        if keys.backend == "robotwin":
+            corrected = robotwin_corrections(self.study.folder, keys, task)
+            source |= Content(dict.fromkeys(corrected, True))
         named = [*keys.files, keys.instructions] if keys.instructions else keys.files
         files = self.sources.files(with_task(named, task))
         self.warnings += (

@@ -23,3 +23,15 @@ class Capabilities:
     step_s: float = 0.0
     """How long a step took, for a first estimate of a run's time."""
     details: dict[str, str] = field(default_factory=dict)
+    idle_rule: str = "own"
+    """The scene's `idle_rule`."""
+    idle_is_given: bool = False
+    """Whether the scene's key `idle_action` overrides that rule."""
+    idle_action: list[float] = field(default_factory=list)
+    """The scene's own idle action at the start."""
+    idle_moves: bool = False
+    """Whether a step of that action changed the state."""
+    idle_drift: float = 0.0
+    """How far a few steps of that action moved a hand, in metres, if the scene can tell."""
+    lagging: list[str] = field(default_factory=list)
+    """When the observation lags the simulator's state: at the "start", "later", or both."""

@@ -1,14 +1,20 @@
 """The parts that physical effects act on. Getters read the live simulator."""
 
 from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
 
 from jostle.scenes.scene import Array, Part
+
+NO_CAP = np.array([-np.inf, np.inf])
 
 
 class Actuators(Part, ABC):
     """The robot's actuators, offered under the kind "actuator".
 
     The boolean traits `force_limit` and `control_limit` say which limits an actuator has.
+    Optional ones: `position` (its control is a position to go to), and those of `cap_traits`.
     """
 
     @abstractmethod
@@ -23,13 +29,44 @@ class Actuators(Part, ABC):
     @abstractmethod
     def scale_control_range(self, actuator: str, factor: float) -> None: ...
 
+    def force_cap(self, actuator: str) -> Array:
+        """The range that all other limits leave to the force. Beyond it, `force_range` is moot."""
+        return NO_CAP
+
+    def control_cap(self, actuator: str) -> Array:
+        """The range beyond which a larger control changes nothing, because of other limits."""
+        return NO_CAP
+
+    def cap_traits(self, actuator: str) -> dict[str, Any]:
+        """The traits `force_cap` and `control_cap`, each as [range, cap], where there is a cap."""
+        limits = {
+            "force_cap": np.array([self.force_range(actuator), self.force_cap(actuator)]),
+            "control_cap": np.array([self.control_range(actuator), self.control_cap(actuator)]),
+        }
+        return {trait: pair.tolist() for trait, pair in limits.items() if np.isfinite(pair).all()}
+
 
 class Bodies(Part, ABC):
     """Rigid bodies and joints, offered as "body" and "joint". Vectors are in the world's frame.
 
     A body's traits: `axes`, the orthonormal directions along which it can be put elsewhere, and
     the booleans `dynamic` (forces move it), `collides` and `damped`. A joint has only `damped`.
+
+    These traits are optional:
+
+    - `travels`, `turns`: the directions along and about which forces can move it, in any posture.
+    - `on_a_line`: whether it now lacks some horizontal direction of travel.
+    - `frictionless`: whether no contact that it can make has friction.
+    - `borrows_friction`: whether its contacts have friction, although its own surfaces have none.
     """
+
+    def axes(self, body: str) -> Array:
+        """The directions along which `move` can put a body elsewhere, as rows."""
+        return np.reshape(self.offers()["body"][body]["axes"], (-1, 3))
+
+    def jacobian(self, body: str) -> Array:
+        """The body's Jacobian, as `scenes.mobility` describes it. By default, a free body's."""
+        return np.eye(6)
 
     @abstractmethod
     def position(self, body: str) -> Array: ...
@@ -61,7 +98,7 @@ class Bodies(Part, ABC):
 
     @abstractmethod
     def friction(self, body: str) -> Array:
-        """The sliding friction of each of the body's surfaces."""
+        """The sliding friction that acts in the contacts of each of the body's surfaces."""
 
     @abstractmethod
     def scale_friction(self, body: str, factor: float) -> None:

@@ -1,5 +1,6 @@
 """The Scene interface that every backend implements, and the types that it uses."""
 
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +17,7 @@ Offers = dict[str, dict[str, dict[str, Any]]]
 """Kind ("actuator", "body", ...) → name → the traits that a plan checks."""
 
 PICTURE_PREFIX = "images."
+OUTCOME = "The `success` that the backend's `step` returned"
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,7 @@ class SceneSettings:
     actuator_limits: dict[str, float] = field(default_factory=dict)
     instructions: Any = None
     """The parsed content of the scene's `instructions` file."""
+    idle_action: str | list[float] | None = None
 
 
 class Start(NamedTuple):
@@ -49,6 +52,21 @@ class Outcome(NamedTuple):
 
     success: bool
     ended: bool = False
+
+
+def as_success(value: Any, source: str) -> bool:
+    """A simulator's verdict as a boolean. `source` names the value, for the refusal."""
+    if type(value) in (bool, np.bool_):
+        return bool(value)
+    # A tensor may be on a GPU.
+    verdict = np.asarray(value.tolist() if hasattr(value, "tolist") else value, dtype=object)
+    if verdict.size == 1 and verdict.item() in (0, 1):
+        return bool(verdict.item())
+    raise JostleError(
+        f"{source} is {reprlib.repr(verdict.tolist())}, and a success must be true, false, 0 or 1. "
+        "Use a value that says whether the task is solved, such as a score compared with a "
+        "threshold."
+    )
 
 
 class Part:
@@ -111,6 +129,44 @@ class Scene(ABC):
     def idle_action(self) -> Array:
         """The action that asks the robot to stay as it is."""
         return np.zeros(self.action_size)
+
+    @property
+    def idle_rule(self) -> str:
+        """What the robot gets before any action arrives, unless the key `idle_action` is set.
+
+        "zeros" is a guess, "first" is the policy's first action, "own" is an `idle_action` that
+        the backend worked out, and "hold" is one for which it also overrides the controller.
+        """
+        return "zeros" if type(self).idle_action is Scene.idle_action else "own"
+
+    def zero_action(self) -> Array:
+        """The valid action that is nearest to zero."""
+        return np.zeros(self.action_size)
+
+    def stand_in(self, first: Array) -> Array:
+        """The action for the steps before any of the policy's arrives, given its first."""
+        rule = self.settings.idle_action
+        if rule is None:
+            return first if self.idle_rule == "first" else self.idle_action()
+        if isinstance(rule, str):
+            return first if rule == "first" else self.zero_action()
+        if len(rule) != self.action_size:
+            raise JostleError(
+                f"`idle_action` has {len(rule)} values, and an action of '{self.task}' has "
+                f"{self.action_size}."
+            )
+        return np.array(rule, dtype=float)
+
+    def idle_drift(self) -> float:
+        """How far `idle_action` moves a hand, in metres, if known. The probe asks after a reset."""
+        return 0.0
+
+    def lagging(self) -> list[str]:
+        """When the observation lags the simulator's state: at the "start", "later", or both.
+
+        The probe asks, and resets the scene afterwards.
+        """
+        return []
 
     def happened(self, event: str) -> bool:
         raise JostleError(f"This scene has no event '{event}'.")

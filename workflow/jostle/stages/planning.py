@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 from jostle.archive.rebuild import archived_tally
 from jostle.plan.make import Draft, make_plan
 from jostle.plan.plan import Plan, Setup
+from jostle.plan.probes import Probe
 from jostle.plan.tally import Tally, tally
 from jostle.run.conda import BUILD, built_pythons
-from jostle.run.probe import probe_here, validate
+from jostle.run.probe import Offered, probe_here, validate
 from jostle.run.server_checks import check_servers
 from jostle.store.layout import Results
 from jostle.store.store import Store
@@ -22,7 +23,9 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def draft_plan(study: Study, results: Results, use_conda: bool) -> Draft:
-    draft = make_plan(study, results, use_conda)
+    draft = make_plan(
+        study, results, use_conda, lambda probes: _probe(study, probes, results, use_conda)[0]
+    )
     if draft.faults:
         check_here(study, draft, results, use_conda)  # To list the scenes' faults with them.
     return draft
@@ -42,9 +45,7 @@ def check_here(
     """
     probes = draft.probes if setups is None else draft.probes_for(setups)
     policies = {setup.policy for setup in setups or ()}
-    in_conda = built_pythons(study, (probe.scene for probe in probes)) if use_conda else {}
-    timeout_s = study.config.episode_timeout_s
-    offered, unprobed = probe_here(probes, study.folder, results, timeout_s, in_conda)
+    offered, unprobed = _probe(study, probes, results, use_conda)
     faults, warnings = validate(draft.demands, offered, study.folder)
     warnings += (
         f"scene '{probe.scene}' wasn't checked, as its conda environment isn't built. {BUILD}"
@@ -55,6 +56,13 @@ def check_here(
     if faults := draft.faults + unprobed + faults + server_faults:
         raise refusal(faults)
     return warnings + server_warnings
+
+
+def _probe(
+    study: Study, probes: list[Probe], results: Results, use_conda: bool
+) -> tuple[Offered, list[str]]:
+    in_conda = built_pythons(study, (probe.scene for probe in probes)) if use_conda else {}
+    return probe_here(probes, study.folder, results, study.config.episode_timeout_s, in_conda)
 
 
 def take_stock(plan: Plan, store: Store, is_archive: bool = False) -> Tally:

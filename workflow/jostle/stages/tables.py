@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from jostle.episode.perturbation import Perturbation
 from jostle.hashing import canonical_json
 from jostle.plan.plan import Episode, Plan
+from jostle.scenes.libero.suites import START_PARAM
 from jostle.store.rows import RECEIPT, format_metadata
 from jostle.store.store import Store
 from jostle.study.conditions import prefixes
@@ -93,14 +94,23 @@ def _about(
 
 
 def _factors(episode: Episode, variations: str) -> str:
-    """The values that a sensitivity analysis takes: the params, the swept and the drawn ones."""
-    params = {key: value for key, value in episode.scenario.params.items() if not _is_index(key)}
-    return json.dumps(params | episode.cell.swept | json.loads(variations))
+    """The values that a sensitivity analysis takes: the params, the swept and the drawn ones.
 
-
-def _is_index(param: str) -> bool:
-    """Whether a param is an index, which is no factor: neighbours have nothing in common."""
-    return param.rpartition("_")[2] == "index"
+    A perturbation's value whose name is taken gets its effect's in front, as in `action_noise.std`.
+    """
+    scenario = episode.scenario
+    # The index of a pinned start is no factor: neighbouring starts have nothing in common.
+    factors = {name: value for name, value in scenario.params.items() if name != START_PARAM}
+    types = [each.type.rpartition(":")[2] for each in scenario.perturbations]
+    for name, value in [*episode.cell.swept.items(), *json.loads(variations).items()]:
+        prefix = f"{types[0]}." if len(types) == 1 else "perturbation."
+        # A param that holds keys becomes the factors `<param>.<key>`.
+        if isinstance(factors.get(name.partition(".")[0]), dict):
+            name = prefix + name
+        while name in factors:
+            name = prefix + name
+        factors[name] = value
+    return json.dumps(factors)
 
 
 @lru_cache(maxsize=1024)

@@ -1,12 +1,23 @@
 """The keys of config.yaml."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationError, WrapValidator, model_validator
 
 from jostle.errors import options
 from jostle.scenes.backends import BACKEND_KEYS, BACKENDS, find_backend
-from jostle.study.model import Count, Model, Name, Names, Positive, Reference, Value, reference
+from jostle.study.model import (
+    Count,
+    Model,
+    Name,
+    Names,
+    Positive,
+    Real,
+    Reference,
+    Value,
+    reference,
+)
 from jostle.study.resources import JobResources
 
 MOST_STEPS = 1_000_000
@@ -21,6 +32,13 @@ def _backend(name: str) -> str:
     if ":" not in name and name not in BACKENDS:
         raise ValueError(f"there is no backend '{name}'. {options(name, BACKENDS)}")
     return name if name in BACKENDS else reference(name)
+
+
+def _idle(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:  # It would list a fault for each alternative.
+        raise ValueError("must be `zeros`, `first`, or a list of finite numbers") from None
 
 
 class Camera(Model):
@@ -47,6 +65,10 @@ class SceneConfig(Model):
     """`end` is for tasks that hold or balance."""
     seed_option: Name | None = None
     """The constructor's argument that gets the seed, where `reset(seed=...)` is ignored."""
+    idle_action: Annotated[Literal["zeros", "first"] | list[Real] | None, WrapValidator(_idle)] = (
+        None
+    )
+    """What the robot gets until the policy's first action arrives: zeros, that one, or a list."""
     actuator_limits: dict[str, Positive] = {}
     """Gives an unlimited actuator a limit to scale."""
     instructions: Name | None = None

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from jostle.effects.action._waiting import Waiting, idle_faults, idle_warnings
 from jostle.effects.arguments import REQUIRED, TIMING
 from jostle.effects.effect import Effect, Transform
 from jostle.effects.registry import bundled_effects, find_effect
@@ -34,6 +35,15 @@ class Checked:
     @property
     def latest_start(self) -> int:
         return int(max(self._possible("at_step")))
+
+    @property
+    def may_wait(self) -> bool:
+        """Whether the robot can get the idle action, because none of the policy's has arrived."""
+        effect = self.fixed.effect
+        if not issubclass(effect, Waiting) or not any(self._possible("probability")):
+            return False
+        start = min(self._possible("at_step"))  # 0 for an event, which may hold from the start.
+        return any(effect.waits(start, args) for args in self.possible_args())
 
     def possible_args(self) -> Iterator[dict[str, Any]]:
         """The combinations of arguments that a check must hold for. Empty if one is missing."""
@@ -158,11 +168,9 @@ def scene_faults(checked: Checked, task: str, offered: Capabilities) -> Iterator
             f"it starts at step {checked.latest_start}, and '{task}' stops after step "
             f"{offered.max_steps - 1}. Start earlier, or raise `max_steps`.",
         )
-    known = {
-        target: traits
-        for kind in reversed(effect.target_kinds)
-        for target, traits in offered.offers.get(kind, {}).items()
-    }
+    if checked.may_wait:
+        yield from (("", f"{name}: {fault}") for fault in idle_faults(offered))
+    known = _targets(effect, offered)
     for target in checked.fixed.target if effect.target_kinds else ():
         if target not in known:
             kinds = " or ".join(effect.target_kinds)
@@ -172,3 +180,22 @@ def scene_faults(checked: Checked, task: str, offered: Capabilities) -> Iterator
         for target in filter(known.__contains__, checked.fixed.target):
             for fault in effect.check_target(target, known[target], args):
                 yield "target", f"{name}: {fault}"
+
+
+def scene_warnings(checked: Checked, offered: Capabilities) -> Iterator[str]:
+    """What a task allows for a perturbation, although it may not be what the user means."""
+    effect, known = checked.fixed.effect, _targets(checked.fixed.effect, offered)
+    found = list(idle_warnings(offered)) if checked.may_wait else []
+    for args in checked.possible_args():
+        for target in filter(known.__contains__, checked.fixed.target):
+            found += effect.warn_of_target(target, known[target], args)
+    return (f"{checked.fixed.type}: {warning}" for warning in dict.fromkeys(found))
+
+
+def _targets(effect: type[Effect], offered: Capabilities) -> dict[str, dict[str, Any]]:
+    """The traits of each target that an effect can name in a scene."""
+    return {
+        target: traits
+        for kind in reversed(effect.target_kinds)
+        for target, traits in offered.offers.get(kind, {}).items()
+    }

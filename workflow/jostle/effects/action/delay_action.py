@@ -1,12 +1,12 @@
 from typing import Any
 
-from jostle.effects.effect import ActionTransform
+from jostle.effects.action._waiting import Waiting
 from jostle.effects.history import Delay
-from jostle.scenes.scene import Array
 
 
-class DelayAction(Delay, ActionTransform):
-    """Delays each action by some steps. The robot holds still until the first one arrives."""
+class DelayAction(Delay, Waiting):
+    """Delays each action by some steps. Until one arrives, the robot gets its idle action."""
 
-    def before_start(self, first: Any) -> Array:
-        return self.scene.idle_action()
+    @classmethod
+    def waits(cls, start: int, args: dict[str, Any]) -> bool:
+        return bool(start < args["steps"])

@@ -1,12 +1,12 @@
 from typing import Any
 
-from jostle.effects.effect import ActionTransform
+from jostle.effects.action._waiting import Waiting
 from jostle.effects.history import Hold
-from jostle.scenes.scene import Array
 
 
-class DropAction(Hold, ActionTransform):
-    """Drops the policy's action, and repeats the last one that reached the robot."""
+class DropAction(Hold, Waiting):
+    """Drops the policy's action, and repeats the last one to arrive, or else the idle action."""
 
-    def before_start(self, first: Any) -> Array:
-        return self.scene.idle_action()
+    @classmethod
+    def waits(cls, start: int, args: dict[str, Any]) -> bool:
+        return start == 0

@@ -1,11 +1,14 @@
-"""The base class of the effects that multiply a physical quantity."""
+"""Base classes of the effects that multiply a physical quantity."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any, ClassVar
 
+import numpy as np
+
 from jostle.effects.arguments import Number
 from jostle.effects.effect import WorldEffect
+from jostle.scenes.physics import Actuators
 
 
 class Scaling(WorldEffect, ABC):
@@ -46,3 +49,35 @@ class Scaling(WorldEffect, ABC):
     ) -> Iterator[str]:
         if not traits[cls.trait]:
             yield f"'{target}' {cls.lack}"
+
+
+class LimitScaling(Scaling, ABC):
+    """Scaling of one of an actuator's limits. The receipt shows what its other limits leave."""
+
+    needs = (Actuators,)
+    target_kinds = ("actuator",)
+    cap_trait: ClassVar[str]
+    """The trait that holds the scaled range and the cap that the other limits put on it."""
+
+    @property
+    def actuators(self) -> Actuators:
+        return self.scene.part(Actuators)
+
+    @classmethod
+    def is_hidden(cls, traits: dict[str, Any], factor: float) -> bool:
+        """Whether an actuator's other limits keep this factor from changing anything."""
+        if cls.cap_trait not in traits or factor == 1:
+            return False
+        limit, cap = np.array(traits[cls.cap_trait])
+        return np.array_equal(np.clip(limit * factor, *cap), np.clip(limit, *cap))
+
+    @classmethod
+    def warn_of_target(
+        cls, target: str, traits: dict[str, Any], args: dict[str, Any]
+    ) -> Iterator[str]:
+        if traits[cls.trait] and cls.is_hidden(traits, args["factor"]):
+            limit, cap = (f"[{low:g}, {high:g}]" for low, high in traits[cls.cap_trait])
+            yield (
+                f"the range of '{target}' is {limit}, but its other limits already keep it within "
+                f"{cap}. Where a factor leaves that as it is, episodes are `no_effect`."
+            )

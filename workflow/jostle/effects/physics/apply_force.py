@@ -1,9 +1,11 @@
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from jostle.effects.arguments import Vector
-from jostle.effects.physics._bodies import Forcing
+from jostle.effects.physics._bodies import Forcing, listed
+from jostle.scenes.mobility import is_across
 from jostle.scenes.scene import Array
 
 
@@ -24,6 +26,20 @@ class ApplyForce(Forcing):
     def apply(self) -> None:
         for body in self.targets:
             self.bodies.set_wrench(body, np.array(self.args["wrench"]))
+
+    @classmethod
+    def check_target(
+        cls, target: str, traits: dict[str, Any], args: dict[str, Any]
+    ) -> Iterator[str]:
+        travels, turns = (traits.get(trait, np.eye(3)) for trait in ("travels", "turns"))
+        wrench = args["wrench"]
+        if not traits["dynamic"]:
+            yield from super().check_target(target, traits, args)
+        elif any(wrench) and is_across(wrench[:3], travels) and is_across(wrench[3:], turns):
+            yield (
+                f"the joints of '{target}' would take up all of this wrench. It can move along "
+                f"{listed(travels) or 'nothing'}, and turn about {listed(turns) or 'nothing'}."
+            )
 
     @classmethod
     def why_endless(cls, args: dict[str, Any]) -> str | None:

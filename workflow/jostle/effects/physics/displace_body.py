@@ -4,7 +4,7 @@ from typing import Any
 import numpy as np
 
 from jostle.effects.arguments import Vector
-from jostle.effects.physics._bodies import Moving, check_movable
+from jostle.effects.physics._bodies import Moving, listed
 from jostle.scenes.scene import Array
 
 
@@ -14,11 +14,14 @@ class DisplaceBody(Moving):
     arguments = {"delta": Vector("the offset in metres, in the world's frame")}
     identity = {"delta": [0, 0, 0]}
 
-    def delta(self) -> Array:
+    def delta(self, body: str) -> Array:
         return np.array(self.args["delta"])
 
     @classmethod
     def check_target(
         cls, target: str, traits: dict[str, Any], args: dict[str, Any]
     ) -> Iterator[str]:
-        return check_movable(target, traits, [args["delta"]])
+        yield from super().check_target(target, traits, args)
+        axes = np.array(traits["axes"])
+        if len(axes) and not np.allclose(axes @ args["delta"] @ axes, args["delta"], atol=1e-9):
+            yield f"'{target}' can only be moved along {listed(axes)}."

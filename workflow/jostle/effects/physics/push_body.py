@@ -4,8 +4,9 @@ from typing import Any
 import numpy as np
 
 from jostle.effects.arguments import Number, Vector
-from jostle.effects.physics._bodies import Forcing
+from jostle.effects.physics._bodies import Forcing, listed
 from jostle.scenes.capabilities import Capabilities
+from jostle.scenes.mobility import is_across
 from jostle.scenes.scene import Array
 
 
@@ -14,7 +15,10 @@ class PushBody(Forcing):
 
     arguments = {
         "impulse": Number("the change of momentum, in N·s", minimum=0),
-        "direction": Vector("of any length; drawn in the table's plane if absent", default=None),
+        "direction": Vector(
+            "of any length; if absent, drawn among the horizontal ones that the body can move in",
+            default=None,
+        ),
     }
     level = "impulse"
     identity = {"impulse": 0}
@@ -23,9 +27,29 @@ class PushBody(Forcing):
         return {body: self.bodies.mass(body) * self.bodies.velocity(body) for body in self.targets}
 
     def apply(self) -> None:
-        direction = np.array(self.args["direction"] or self.draw_heading())
         for body in self.targets:
-            self.bodies.push(body, self.args["impulse"] * direction / np.linalg.norm(direction))
+            given = self.args["direction"]
+            direction = np.array(given or self.draw_direction(self.bodies.jacobian(body)[:3].T))
+            if direction.any():  # Zero in a posture that locks the body.
+                self.bodies.push(body, self.args["impulse"] * direction / np.linalg.norm(direction))
+
+    @classmethod
+    def check_target(
+        cls, target: str, traits: dict[str, Any], args: dict[str, Any]
+    ) -> Iterator[str]:
+        travels, direction = traits.get("travels", np.eye(3)), args["direction"]
+        if not traits["dynamic"]:
+            yield from super().check_target(target, traits, args)
+        elif not len(travels):
+            yield (
+                f"'{target}' can only turn about its centre of mass, where a push acts. Give it a "
+                "torque with apply_force."
+            )
+        elif direction and any(direction) and is_across(direction, travels):
+            yield (
+                f"'{target}' can only move along {listed(travels)}, so its joints would take up "
+                "all of a push in this `direction`."
+            )
 
     @classmethod
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:

@@ -1,13 +1,13 @@
-from jostle.effects.physics._scaling import Scaling
-from jostle.scenes.physics import Actuators
+import numpy as np
+
+from jostle.effects.physics._scaling import LimitScaling
 from jostle.scenes.scene import Array
 
 
-class ScaleActuator(Scaling):
+class ScaleActuator(LimitScaling):
     """Multiplies an actuator's force or torque limit."""
 
-    needs = (Actuators,)
-    target_kinds = ("actuator",)
+    cap_trait = "force_cap"
     trait = "force_limit"
     lack = (
         "has no force limit to scale: unlimited times any factor is still unlimited. Give it one "
@@ -15,7 +15,7 @@ class ScaleActuator(Scaling):
     )
 
     def read(self, target: str) -> Array:
-        return self.scene.part(Actuators).force_range(target)
+        return np.clip(self.actuators.force_range(target), *self.actuators.force_cap(target))
 
     def scale(self, target: str, factor: float) -> None:
-        self.scene.part(Actuators).scale_force_range(target, factor)
+        self.actuators.scale_force_range(target, factor)

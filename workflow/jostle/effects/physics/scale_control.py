@@ -1,18 +1,18 @@
-from jostle.effects.physics._scaling import Scaling
-from jostle.scenes.physics import Actuators
+import numpy as np
+
+from jostle.effects.physics._scaling import LimitScaling
 from jostle.scenes.scene import Array
 
 
-class ScaleControl(Scaling):
+class ScaleControl(LimitScaling):
     """Multiplies an actuator's control range, which is what limits a robosuite arm's torque."""
 
-    needs = (Actuators,)
-    target_kinds = ("actuator",)
+    cap_trait = "control_cap"
     trait = "control_limit"
     lack = "has no control range to scale."
 
     def read(self, target: str) -> Array:
-        return self.scene.part(Actuators).control_range(target)
+        return np.clip(self.actuators.control_range(target), *self.actuators.control_cap(target))
 
     def scale(self, target: str, factor: float) -> None:
-        self.scene.part(Actuators).scale_control_range(target, factor)
+        self.actuators.scale_control_range(target, factor)

@@ -1,3 +1,6 @@
+from collections.abc import Iterator
+from typing import Any
+
 from jostle.effects.physics._scaling import Scaling
 from jostle.scenes.physics import Bodies
 from jostle.scenes.scene import Array
@@ -16,3 +19,14 @@ class ScaleFriction(Scaling):
 
     def scale(self, target: str, factor: float) -> None:
         self.scene.part(Bodies).scale_friction(target, factor)
+
+    @classmethod
+    def check_target(
+        cls, target: str, traits: dict[str, Any], args: dict[str, Any]
+    ) -> Iterator[str]:
+        yield from super().check_target(target, traits, args)
+        if traits["collides"] and traits.get("frictionless"):
+            yield (
+                f"'{target}' has no friction to scale: it can touch nothing, or only in contacts "
+                "with `condim` 1 or a friction of 0. Name another body, or change the model."
+            )

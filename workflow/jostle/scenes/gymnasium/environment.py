@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # Made once: a step of a small environment takes only tens of microseconds.
 OUTCOMES = [[Outcome(success, ended) for ended in (False, True)] for success in (False, True)]
+TRIAL_STEPS = 10
 CANT_REOBSERVE = (
     "the policy wouldn't see the move on its step, since the environment's `_get_obs()` and "
     "ObservationWrappers don't give its observation"
@@ -83,7 +84,41 @@ class EnvironmentScene(Scene, ABC):
         return np.concatenate(arrays)
 
     def idle_action(self) -> Array:
-        return spaces.idle_action(self.env.action_space)
+        return self.zero_action()
+
+    def zero_action(self) -> Array:
+        return spaces.zero_action(self.env.action_space)
+
+    @property
+    def idle_rule(self) -> str:
+        return "zeros" if spaces.is_centred(self.env.action_space) else "first"
+
+    def lagging(self) -> list[str]:
+        if not (self.simulation and self.can_recompute):
+            return []
+        self.reset(self._start)
+        found = ["start"] if self._lags() else []
+        for _ in range(TRIAL_STEPS):
+            try:
+                ended = self.step(self._trial_action()).ended
+            except Exception:  # No policy may ever take these actions, so this refuses nothing.
+                break
+            if self._lags():
+                return [*found, "later"]
+            if ended:
+                break
+        return found
+
+    def _lags(self) -> bool:
+        assert self.simulation
+        stale = recompute(self.env)
+        self.simulation.forward()
+        return not all(
+            np.array_equal(stale[name], new) for name, new in recompute(self.env).items()
+        )
+
+    def _trial_action(self) -> Array:
+        return self.zero_action() + (0.5 if self.env.action_space.dtype.kind == "f" else 0)
 
     def _offer_mujoco(self) -> None:
         from jostle.scenes.mujoco.actuators import MujocoActuators
@@ -106,8 +141,7 @@ class EnvironmentScene(Scene, ABC):
     @functools.cached_property
     def can_recompute(self) -> bool:
         """Whether `recompute` works here. Tried on a spare environment, as ours may be in use."""
-        space = self.env.action_space
-        action = self._cast(self.idle_action() + 0.5 * (space.dtype.kind == "f"))
+        action = self._cast(self._trial_action())
         with keeping_global_generators(), self._spare() as spare:
             return can_recompute(spare, self._start.seed, dict(self._start.params) or None, action)
 
@@ -116,6 +150,8 @@ class EnvironmentScene(Scene, ABC):
         if not self.can_recompute:
             yield
             return
+        assert self.simulation
+        self.simulation.forward()  # Or fields that lag the state would seem changed by the edit.
         before = recompute(self.env)
         yield
         self._fields = patched(self._fields, before, recompute(self.env))

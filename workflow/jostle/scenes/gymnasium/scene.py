@@ -13,7 +13,15 @@ import jostle.scenes.mujoco  # noqa: F401 (it must choose OpenGL before a task i
 from jostle.errors import JostleError, describe, options
 from jostle.scenes.gymnasium import spaces
 from jostle.scenes.gymnasium.environment import OUTCOMES, EnvironmentScene
-from jostle.scenes.scene import PICTURE_PREFIX, Array, Outcome, Picture, SceneSettings, Start
+from jostle.scenes.scene import (
+    PICTURE_PREFIX,
+    Array,
+    Outcome,
+    Picture,
+    SceneSettings,
+    Start,
+    as_success,
+)
 from jostle.seeding import seed_global_generators
 
 SUCCESS_KEYS = ("is_success", "success")
@@ -28,7 +36,8 @@ class GymnasiumScene(EnvironmentScene):
         self._spec = _pinned(self.env)
         if settings.cameras and not self.simulation:
             self._use_its_own_picture()
-        self._success_keys = (settings.success,) if settings.success else SUCCESS_KEYS
+        keys = (settings.success,) if settings.success else SUCCESS_KEYS
+        self._success_keys = {key: f"The key '{key}' in the `info` of '{task}'" for key in keys}
 
     def reset(self, start: Start) -> None:
         earlier, self._start = self._start, start
@@ -42,7 +51,11 @@ class GymnasiumScene(EnvironmentScene):
             self.env = self._make()
             seed_global_generators(start.seed)
         _, info = self._reset_environment(start)
-        self._at_goal = any(info.get(key) for key in self._success_keys)
+        self._at_goal = any(
+            as_success(info[key], source)
+            for key, source in self._success_keys.items()
+            if info.get(key) is not None
+        )
         self._take_step = self.env.step
         if self.simulation:
             self._take_step = functools.partial(self.simulation.advance, self.env.step)
@@ -55,9 +68,9 @@ class GymnasiumScene(EnvironmentScene):
     def step(self, action: Array) -> Outcome:
         observation, _, terminated, truncated, info = self._take_step(self._cast(action))
         self._fields = spaces.as_fields(observation)
-        for key in self._success_keys:
+        for key, source in self._success_keys.items():
             if key in info:
-                self._at_goal = bool(info[key])
+                self._at_goal = as_success(info[key], source)
                 return OUTCOMES[self._at_goal][bool(terminated or truncated)]
         wanted = " or ".join(f"'{key}'" for key in self._success_keys)
         raise JostleError(

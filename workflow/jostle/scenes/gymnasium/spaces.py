@@ -60,13 +60,21 @@ def action_caster(space: Any) -> Callable[[Array], Any]:
     return whole
 
 
-def idle_action(space: Any) -> Array:
+def zero_action(space: Any) -> Array:
     """The action nearest to zero."""
+    return np.ravel(np.clip(0, *_bounds(space))).astype(np.float64)
+
+
+def is_centred(space: Any) -> bool:
+    """Whether every value of an action has a range that is symmetric about zero."""
+    low, high = (np.asarray(bound, dtype=float) for bound in _bounds(space))
+    return bool(np.allclose(low, -high))
+
+
+def _bounds(space: Any) -> tuple[Any, Any]:
     if isinstance(space, spaces.Box):
-        low, high = space.low, space.high
-    elif isinstance(space, spaces.MultiBinary):
-        low = high = np.zeros(space.shape)
-    else:
-        count = space.n if isinstance(space, spaces.Discrete) else space.nvec
-        low, high = space.start, space.start + count - 1
-    return np.ravel(np.clip(0, low, high)).astype(np.float64)
+        return space.low, space.high
+    if isinstance(space, spaces.MultiBinary):
+        return np.zeros(space.shape), np.ones(space.shape)
+    count = space.n if isinstance(space, spaces.Discrete) else space.nvec
+    return space.start, space.start + count - 1

@@ -8,6 +8,8 @@ import mujoco
 import numpy as np
 
 from jostle.errors import JostleError
+from jostle.scenes.mobility import mobility_traits
+from jostle.scenes.mujoco.contacts import acting_friction
 from jostle.scenes.mujoco.simulation import Simulation
 from jostle.scenes.physics import Bodies
 from jostle.scenes.scene import Array, Offers
@@ -25,6 +27,18 @@ FOLLOW_FROM_MASS = (
 
 def is_dynamic(model: Any, body: int) -> bool:
     return bool(model.body_dofnum[model.body_weldid[body]])
+
+
+def is_anchored(model: Any, data: Any, body: int) -> bool:
+    """Whether an active `weld` constraint ties a body to the world, and not to a mocap body."""
+    for weld in np.flatnonzero((model.eq_type == mujoco.mjtEq.mjEQ_WELD) & data.eq_active):
+        ends = np.array([model.eq_obj1id[weld], model.eq_obj2id[weld]])
+        if hasattr(model, "eq_objtype") and model.eq_objtype[weld] == mujoco.mjtObj.mjOBJ_SITE:
+            ends = model.site_bodyid[ends]
+        tied = set(model.body_weldid[ends]) == {0, model.body_weldid[body]}
+        if tied and (model.body_mocapid[model.body_rootid[ends]] < 0).all():
+            return True
+    return False
 
 
 def free_pose(model: Any, data: Any, body: int) -> Array | None:
@@ -53,7 +67,7 @@ class MujocoBodies(Bodies):
         bodies, joints = self.simulation.names("body"), self.simulation.names("joint")
         return {
             "body": {name: self._traits(name, body) for name, body in bodies.items()},
-            "joint": {name: {"damped": bool(self.damping(name).any())} for name in joints},
+            "joint": {name: {"damped": self._is_damped(name)} for name in joints},
         }
 
     def remember(self) -> None:
@@ -61,6 +75,12 @@ class MujocoBodies(Bodies):
 
     def restore(self) -> None:
         self.simulation.restore()
+
+    def axes(self, body: str) -> Array:
+        return self._freedom(self._index(body))[2]
+
+    def jacobian(self, body: str) -> Array:
+        return self._jacobian(self.simulation.scratch(), body)
 
     def position(self, body: str) -> Array:
         return np.array(self.simulation.scratch().xpos[self._index(body)])
@@ -77,7 +97,7 @@ class MujocoBodies(Bodies):
 
     def velocity(self, body: str) -> Array:
         scratch = self.simulation.scratch()
-        return np.array(self._jacobian(scratch, body) @ scratch.qvel)
+        return np.array(self._jacobian(scratch, body)[:3] @ scratch.qvel)
 
     def push(self, body: str, impulse: Array) -> None:
         if not impulse.any():
@@ -85,7 +105,8 @@ class MujocoBodies(Bodies):
         scratch = self.simulation.scratch()
         mujoco.mj_fwdPosition(self.model, scratch)
         change = np.zeros((1, self.model.nv))
-        mujoco.mj_solveM(self.model, scratch, change, impulse[None] @ self._jacobian(scratch, body))
+        at_joints = impulse[None] @ self._jacobian(scratch, body)[:3]
+        mujoco.mj_solveM(self.model, scratch, change, at_joints)
         with self.simulation.editing():
             self.simulation.data.qvel += change[0]
 
@@ -109,8 +130,8 @@ class MujocoBodies(Bodies):
 
     def friction(self, body: str) -> Array:
         geoms = self._surfaces(self._index(body))
-        factors = self.simulation.friction.factors
-        return np.array(self.model.geom_friction[geoms, 0] * factors[geoms])
+        acting = [acting_friction(self.simulation, geom) for geom in geoms]
+        return np.array(acting * self.simulation.friction.factors[geoms])
 
     def scale_friction(self, body: str, factor: float) -> None:
         self.simulation.friction.scale(self._surfaces(self._index(body)), factor)
@@ -128,18 +149,28 @@ class MujocoBodies(Bodies):
         axes = self._freedom(body)[2]
         if not np.allclose(axes @ axes.T, np.eye(len(axes))):
             axes = np.linalg.svd(axes)[2][: np.linalg.matrix_rank(axes)]
-        traits = {
+        surfaces, rubs = self._surfaces(body), bool(self.friction(name).any())
+        traits = mobility_traits(self.jacobian(name)) | {
             "axes": axes.tolist(),
             "dynamic": is_dynamic(self.model, body),
-            "collides": bool(len(self._surfaces(body))),
-            "damped": bool(self.damping(name).any()),
+            "collides": bool(len(surfaces)),
+            "frictionless": not rubs,
+            "borrows_friction": rubs and not self.model.geom_friction[surfaces, 0].any(),
+            "damped": self._is_damped(name),
         }
+        if traits["dynamic"] and is_anchored(self.model, self.simulation.data, body):
+            return traits | {"axes": [], "dynamic": False, "pinned_by": "it is welded to the world"}
         if len(axes) and (reason := self._pinned_by()):
             return traits | {"axes": [], "pinned_by": reason}
         if is_dynamic(self.model, self.model.body_parentid[body]):
             root = list(self.simulation.names("body"))[self.model.body_rootid[body]]
             return traits | {"pinned_by": f"it is a part of '{root}'"}
         return traits
+
+    def _is_damped(self, body_or_joint: str) -> bool:
+        # MuJoCo 3.3.6 split the flag PASSIVE into SPRING and DAMPER.
+        is_off = self.simulation.disables("DAMPER") or self.simulation.disables("PASSIVE")
+        return bool(self.damping(body_or_joint).any()) and not is_off
 
     def _freedom(self, body: int) -> tuple[Array, list[int], Array]:
         """How to translate a body: the array to edit, the indices in it, and each one's axis."""
@@ -157,8 +188,8 @@ class MujocoBodies(Bodies):
         return data.qpos, list(model.jnt_qposadr[slides]), self.simulation.scratch().xaxis[slides]
 
     def _jacobian(self, scratch: Any, body: str) -> Array:
-        jacobian = np.zeros((3, self.model.nv))
-        mujoco.mj_jacBodyCom(self.model, scratch, jacobian, None, self._index(body))
+        jacobian = np.zeros((6, self.model.nv))
+        mujoco.mj_jacBodyCom(self.model, scratch, jacobian[:3], jacobian[3:], self._index(body))
         return jacobian
 
     def _surfaces(self, body: int) -> Any:

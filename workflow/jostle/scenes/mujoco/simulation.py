@@ -14,6 +14,12 @@ from jostle.scenes.scene import Array
 
 Result = TypeVar("Result")
 
+if mujoco.mj_version() < 321:  # The first with `mjtTextureRole`.
+    raise JostleError(
+        f"Jostle needs MuJoCo 3.2.1 or later, and the scene's Python has "
+        f"{mujoco.mj_versionString()}. Upgrade it with `pip install 'mujoco>=3.2.1'`."
+    )
+
 # Warnings after which MuJoCo silently resets the state, or drops contacts or constraints.
 FAULTS = {
     mujoco.mjtWarning.mjWARN_BADQPOS: "a position became huge or NaN",
@@ -79,6 +85,11 @@ class Simulation:
             raise JostleError(f"The scene has no {kind} '{name}'. {options(name, names)}")
         return names[name]
 
+    def disables(self, feature: str) -> bool:
+        """Whether the model's options switch off a feature, such as "CONTACT"."""
+        flag = getattr(mujoco.mjtDisableBit, f"mjDSBL_{feature}", 0)
+        return bool(self.model.opt.disableflags & int(flag))
+
     def advance(self, step: Callable[[Any], Result], action: Any) -> Result:
         """Run the environment's `step` under scaled friction, and raise if it became unstable."""
         result = self.friction.during(step, action)
@@ -110,9 +121,13 @@ class Simulation:
         """A context for editing positions or velocities, so that the next observation shows it."""
         with self._reobserving():
             yield
-            warm_start = self.data.qacc_warmstart.copy()
-            self.friction.during(mujoco.mj_forward, self.model, self.data)
-            self.data.qacc_warmstart[:] = warm_start
+            self.forward()
+
+    def forward(self) -> None:
+        """Bring what MuJoCo derives from the state up to date. The next step stays the same."""
+        warm_start = self.data.qacc_warmstart.copy()
+        self.friction.during(mujoco.mj_forward, self.model, self.data)
+        self.data.qacc_warmstart[:] = warm_start
 
     def snapshot(self) -> Snapshot:
         return Snapshot(self.model, self._arrays)

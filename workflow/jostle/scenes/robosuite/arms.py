@@ -14,6 +14,18 @@ TOUCH = 1e-4
 """The depth, in metres, up to which a contact doesn't count as a collision."""
 
 
+def gripper_ranges(robot: Any) -> dict[str, Array]:
+    """The control range that robosuite maps an action onto, by the name of a gripper's actuator."""
+    return {
+        controller.sim.model.actuator_id2name(index): np.array([low, high])
+        for part, controller in getattr(robot, "part_controllers", {}).items()
+        if getattr(controller, "use_action_scaling", False) and part.endswith("gripper")
+        for index, low, high in zip(
+            robot._ref_actuators_indexes_dict[part], *controller.actuator_limits, strict=True
+        )
+    }
+
+
 class Fingers(NamedTuple):
     gripper: Any
     coordinates: Any

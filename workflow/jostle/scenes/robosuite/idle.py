@@ -1,5 +1,7 @@
 """The action that keeps a robosuite robot where it is."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import mujoco
@@ -7,6 +9,50 @@ import numpy as np
 
 from jostle.scenes.robosuite.states import axis_angle
 from jostle.scenes.scene import Array
+
+
+class Held(np.ndarray[Any, Any]):
+    """An idle action, marked so that the scene can tell it from a policy's with the same values."""
+
+
+def solved_parts(robot: Any) -> list[Any]:
+    """The controllers that inverse kinematics drives, which no action can keep still.
+
+    A whole-body solver pulls the joints towards its favourite posture. IK_POSE takes the angles
+    that it has solved for as offsets.
+    """
+    controllers = getattr(robot, "part_controllers", {})  # robosuite 1.4 has none.
+    composite = getattr(robot, "composite_controller", None)
+    config: dict[str, Any] = {}
+    if composite and hasattr(composite, "joint_action_policy"):
+        config = composite.composite_controller_specific_config
+    return [
+        controller
+        for part, controller in controllers.items()
+        if controller.name == "IK_POSE" or part in config.get("actuation_part_names", ())
+    ]
+
+
+def joint_angles(controller: Any) -> Array:
+    return np.array(controller.sim.data.qpos[controller.qpos_index])
+
+
+@contextmanager
+def holding(angles: dict[Any, Array]) -> Iterator[None]:
+    """Make some controllers keep their joints at the given angles, whatever they are told."""
+    for controller, goal in angles.items():
+        if hasattr(controller, "goal_qpos"):
+            controller.goal_qpos = goal
+            if controller.interpolator:
+                controller.interpolator.set_goal(goal)
+        else:
+            controller.set_goal(np.zeros(controller.control_dim))
+        controller.set_goal = lambda action: None
+    try:
+        yield
+    finally:
+        for controller in angles:
+            del controller.set_goal
 
 
 def idle_action(robot: Any) -> Array:
@@ -24,7 +70,8 @@ def idle_action(robot: Any) -> Array:
         controller = composite.part_controllers[part]
         gains = _gains(controller)
         action[start : start + len(gains)] = gains
-        if getattr(controller, "input_type", "delta") == "absolute":
+        is_absolute = getattr(controller, "input_type", "delta") == "absolute"
+        if is_absolute and controller.name != "IK_POSE":
             start += len(gains)
             action[start:end] = _target_here(composite, controller)[: end - start]
     return action
@@ -41,7 +88,7 @@ def _gains(controller: Any) -> list[float]:
 def _target_here(composite: Any, controller: Any) -> Array:
     data = controller.sim.data
     if not controller.name.startswith("OSC"):
-        return np.array(data.qpos[controller.qpos_index])
+        return joint_angles(controller)
     position = data.get_site_xpos(controller.ref_name)
     rotation = data.get_site_xmat(controller.ref_name)
     if controller.input_ref_frame == "base":

@@ -1,5 +1,6 @@
 """A robosuite task as a scene."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -12,12 +13,13 @@ from jostle.scenes.mujoco.bodies import MujocoBodies
 from jostle.scenes.mujoco.optics import visual_parts
 from jostle.scenes.mujoco.renderer import Renderer
 from jostle.scenes.mujoco.simulation import Simulation
-from jostle.scenes.robosuite.arms import RobosuiteArms
+from jostle.scenes.robosuite.arms import RobosuiteArms, gripper_ranges
 from jostle.scenes.robosuite.building import make_environment, switch
-from jostle.scenes.robosuite.idle import idle_action
+from jostle.scenes.robosuite.idle import Held, holding, idle_action, joint_angles, solved_parts
 from jostle.scenes.robosuite.layout import RobosuiteLayout, has_table
 from jostle.scenes.robosuite.lean import LeanStep, why_stock
 from jostle.scenes.robosuite.objects import TaskObjects
+from jostle.scenes.robosuite.reobserving import lags, resample, updating_what_changes
 from jostle.scenes.robosuite.states import CONVENTIONS, robot_states
 from jostle.scenes.robosuite.wordings import WORDINGS
 from jostle.scenes.scene import (
@@ -28,9 +30,11 @@ from jostle.scenes.scene import (
     Scene,
     SceneSettings,
     Start,
+    as_success,
 )
 from jostle.scenes.wordings import Wordings
 
+DRIFT_STEPS = 5
 # robosuite's tasks come without any wording.
 INSTRUCTIONS = {
     "Door": "open the door",
@@ -69,8 +73,11 @@ class RobosuiteScene(Scene):
         )
         self.renderer.options.geomgroup[0] = self.env.render_collision_mesh
         self.renderer.options.geomgroup[1] = self.env.render_visual_mesh
+        commanded = dict(
+            item for robot in self.env.robots for item in gripper_ranges(robot).items()
+        )
         self.parts = [
-            MujocoActuators(self.simulation),
+            MujocoActuators(self.simulation, commanded),
             MujocoBodies(self.simulation),
             RobosuiteArms(self.env, self.simulation),
             Wordings(task, settings, WORDINGS.get(task)),
@@ -95,8 +102,9 @@ class RobosuiteScene(Scene):
         self.env.rng.bit_generator.state = np.random.PCG64(start.seed).state
         self.reset_environment()
         if start.params:
-            with self.simulation.editing():
-                self.objects.place(start.params)
+            self.objects.place(start.params)
+            resample(self.env, self.simulation)
+            self._fields = self.env._get_observations()
 
     @property
     def instruction(self) -> str:
@@ -114,6 +122,7 @@ class RobosuiteScene(Scene):
             ):
                 gripper.current_action = np.zeros(gripper.dof)
         self._fields = self.env.reset()
+        self._held_angles: dict[Any, Array] = {}
         self._resume()
 
     def _resume(self) -> None:
@@ -130,7 +139,14 @@ class RobosuiteScene(Scene):
         }
 
     def step(self, action: Array) -> Outcome:
-        self._fields, _, ended, _ = self.simulation.advance(self._step, np.array(action))
+        # An effect that has changed the idle action has made it an ordinary one.
+        if isinstance(action, Held) and np.array_equal(action, self._idle):
+            parts = self._solved_parts()
+            self._held_angles = self._held_angles or {part: joint_angles(part) for part in parts}
+        else:
+            self._held_angles = {}
+        with holding(self._held_angles):
+            self._fields, _, ended, _ = self.simulation.advance(self._step, np.array(action))
         return Outcome(self.at_goal(), bool(ended))
 
     def state(self) -> Array:
@@ -140,10 +156,28 @@ class RobosuiteScene(Scene):
         return self.renderer.render(camera)
 
     def at_goal(self) -> bool:
-        return bool(self.env._check_success())
+        return as_success(self.env._check_success(), "The task's `_check_success()`")
 
     def idle_action(self) -> Array:
-        return np.concatenate([idle_action(robot) for robot in self.env.robots])
+        self._idle = np.concatenate([idle_action(robot) for robot in self.env.robots])
+        return self._idle.copy().view(Held if self._solved_parts() else np.ndarray)
+
+    @property
+    def idle_rule(self) -> str:
+        return "hold" if self._solved_parts() else "own"
+
+    def idle_drift(self) -> float:
+        hands = [
+            name for name in self._fields if re.fullmatch(r"robot\d+_(left_|right_)?eef_pos", name)
+        ]
+        start, action = self.observe(), self.idle_action()
+        for _ in range(DRIFT_STEPS):
+            self.step(action)
+        return max((math.dist(start[hand], self._fields[hand]) for hand in hands), default=0.0)
+
+    def lagging(self) -> list[str]:
+        self.reset(Start(0, 0, {}))
+        return ["start", "later"] if lags(self.env, self.simulation) else ["later"]
 
     def happened(self, event: str) -> bool:
         if event not in self.events:
@@ -171,8 +205,10 @@ class RobosuiteScene(Scene):
 
     @contextmanager
     def _reobserving(self) -> Iterator[None]:
-        yield
-        # Twice, since some sensors read what a later one cached. No time passes for their clocks.
-        for observable in 2 * list(self.env._observables.values()):
-            observable.update(timestep=0, obs_cache=self.env._obs_cache, force=True)
+        with updating_what_changes(self.env, self.simulation):
+            yield
         self._fields = self.env._get_observations()
+        self._held_angles = {}
+
+    def _solved_parts(self) -> list[Any]:
+        return [part for robot in self.env.robots for part in solved_parts(robot)]

@@ -12,18 +12,11 @@ import numpy as np
 from jostle.errors import JostleError, describe, options
 from jostle.files import read_json
 from jostle.loading import importing_from, load
+from jostle.scenes.robotwin.tasks import LANGUAGE_MODES, config_folder, instruction_type
 
-OPTIONS = ("root", "task_config", "embodiment")
+OPTIONS = ("root", "task_config", "embodiment", "instruction_type")
 DEFAULT_STEP_LIMIT = 1000
 SENTENCES = 100
-PLUS_KINDS = ("r1_distraction", "r2_commonsense", "r3_reasoning")
-LANGUAGE_MODES = {
-    "r1": PLUS_KINDS[:1],
-    "r2": PLUS_KINDS[1:2],
-    "r3": PLUS_KINDS[2:],
-    "r1r2r3": PLUS_KINDS,
-    "language_plus": PLUS_KINDS,
-}
 
 
 class Checkout:
@@ -45,10 +38,12 @@ class Checkout:
         if task not in tasks:
             raise JostleError(f"{self.root} has no task '{task}'. {options(task, tasks)}")
         self.task = task
+        self._configs = config_folder(self.root)
         self.arguments = self._arguments(
             str(given.get("task_config", "demo_clean")), given.get("embodiment")
         )
-        limits = _read_yaml(self.root / "task_config/_eval_step_limit.yml")
+        self._instruction_type = instruction_type(given, self.arguments)
+        limits = read_config(self._configs / "_eval_step_limit.yml")
         self.step_limit: int = limits.get(task, DEFAULT_STEP_LIMIT)
         plus = self.root / f"description/task_instruction_plus/{task}.json"
         self.wordings: dict[str, Any] = read_json(plus) if plus.is_file() else {}
@@ -75,7 +70,7 @@ class Checkout:
 
     def choose_instruction(self, slots: dict[str, str], seed: int) -> str:
         """An episode's instruction, chosen as RoboTwin-Plus does, but fixed by the seed."""
-        mode = (self.arguments.get("language") or {}).get("mode")
+        mode = self._instruction_type
         if mode in LANGUAGE_MODES:
             pool = [text for kind in LANGUAGE_MODES[mode] for text in self.wordings.get(kind, [])]
         else:
@@ -83,19 +78,17 @@ class Checkout:
                 generate = load("generate_episode_instructions:generate_episode_descriptions")
             outside = random.getstate()
             random.seed(seed)
-            pool = [
-                text for each in generate(self.task, [slots], SENTENCES) for text in each["seen"]
-            ]
+            pool = [text for each in generate(self.task, [slots], SENTENCES) for text in each[mode]]
             random.setstate(outside)
         if not pool:
             raise JostleError(
                 f"{self.root / 'description'} has no instruction for '{self.task}' in the "
-                f"language mode '{mode or 'seen'}'."
+                f"language mode '{mode}'."
             )
         return str(pool[np.random.default_rng(seed).integers(len(pool))])
 
     def _arguments(self, task_config: str, embodiment: Any) -> dict[str, Any]:
-        folder = self.root / "task_config"
+        folder = self._configs
         bundled = {path.stem: path for path in folder.glob("[!_]*.yml")}
         path = Path(task_config).expanduser()
         if not path.is_file():
@@ -106,7 +99,7 @@ class Checkout:
                     + options(name, bundled)
                 )
             path = bundled[name]
-        arguments = _read_yaml(path)
+        arguments = read_config(path)
         embodiment = embodiment or arguments.get("embodiment")
         arguments |= self._robots([embodiment] if isinstance(embodiment, str) else embodiment)
         fixed = {"eval_mode": True, "render_freq": 0, "is_test": True}
@@ -118,7 +111,7 @@ class Checkout:
                 "The `embodiment` must be a two-armed robot's name, or [left arm, right arm, "
                 f"metres between them], not {embodiment!r}."
             )
-        known = _read_yaml(self.root / "task_config/_embodiment_config.yml")
+        known = read_config(self._configs / "_embodiment_config.yml")
         robots = {"embodiment": embodiment, "dual_arm_embodied": len(embodiment) == 1}
         if len(embodiment) == 3:
             robots["embodiment_dis"] = embodiment[2]
@@ -131,12 +124,12 @@ class Checkout:
                 raise JostleError(f"{config} is missing. Download RoboTwin's assets.")
             robots |= {
                 f"{side}_robot_file": folder,
-                f"{side}_embodiment_config": _read_yaml(config),
+                f"{side}_embodiment_config": read_config(config),
             }
         return robots
 
 
-def _read_yaml(path: Path) -> dict[str, Any]:
+def read_config(path: Path) -> dict[str, Any]:
     """A config file, read with RoboTwin's own YAML parser so that its values mean the same."""
     parse = load("yaml:safe_load")
     try:

@@ -1,5 +1,6 @@
 """The `robotwin` backend."""
 
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -15,7 +16,7 @@ from jostle.scenes.sapien.parts import make_parts
 from jostle.scenes.sapien.scene import LIFTED, SapienScene
 from jostle.scenes.sapien.vulkan import offer_lavapipe
 from jostle.scenes.sapien.world import Arm, Finger, World, is_free
-from jostle.scenes.scene import Array, Outcome, Picture, SceneSettings, Start
+from jostle.scenes.scene import Array, Outcome, Picture, SceneSettings, Start, as_success
 from jostle.scenes.wordings import Wordings
 
 SIDES = ("left", "right")
@@ -78,7 +79,7 @@ class RobotwinScene(SapienScene):
         # Some tasks note a success when asked, and asking must change nothing.
         attributes = dict(vars(self._env))
         try:
-            return bool(self._env.check_success())
+            return as_success(self._env.check_success() or False, "The task's `check_success()`")
         finally:
             vars(self._env).update(attributes)
 
@@ -117,14 +118,16 @@ class RobotwinScene(SapienScene):
 
     @contextmanager
     def _inside(self, *seed: int) -> Iterator[None]:
-        """Run RoboTwin's code with NumPy's global generator seeded, then restore the policy's."""
-        outside = np.random.get_state()
+        """Run RoboTwin's code with the global generators seeded, then restore the policy's."""
+        numpy_state, python_state = np.random.get_state(), random.getstate()
         np.random.seed(seed)
+        random.seed(str(seed))
         try:
             with self._checkout.entered():
                 yield
         finally:
-            np.random.set_state(outside)
+            np.random.set_state(numpy_state)
+            random.setstate(python_state)
 
     def _arm(self, side: str) -> Arm:
         joints, gripper, (shut, wide) = (

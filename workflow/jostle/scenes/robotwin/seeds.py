@@ -1,13 +1,21 @@
 """RoboTwin's evaluation seeds: those that its expert solves, counting up."""
 
-import fcntl
+import copy
+import inspect
 import json
+import random
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from jostle.errors import JostleError, describe
 from jostle.files import read_json, write_json
 from jostle.hashing import content_hash
 from jostle.scenes.robotwin.checkout import Checkout
+from jostle.scenes.robotwin.tasks import clutter_drifts
 
 FORMAT = 1
 FIRST_SEED = 100_000
@@ -26,7 +34,11 @@ class SetupError(JostleError):
 
 
 class Seeds:
-    """Kept in the checkout: a motion planner's luck varies, and every job must agree on a seed."""
+    """A task's solved seeds, kept in the checkout so that all jobs agree: a planner's luck varies.
+
+    Seed n has a folder of its own, which the first job to find one renames into place. That needs
+    no lock, which some clusters' file systems lack.
+    """
 
     def __init__(self, checkout: Checkout, env: Any) -> None:
         self._checkout = checkout
@@ -34,8 +46,14 @@ class Seeds:
         self._rehearsed: int | None = None
         code = [checkout.root / f"envs/{name}.py" for name in (checkout.task, "_base_task")]
         config = json.dumps(checkout.arguments, default=str)
-        key = content_hash([FORMAT, json.loads(config), [path.read_bytes().hex() for path in code]])
-        self._path = checkout.root / f"eval_result/jostle/{checkout.task}-{key[:16]}.json"
+        inputs = [FORMAT, json.loads(config), [path.read_bytes().hex() for path in code]]
+        if clutter_drifts(code[0], checkout.arguments):
+            inputs.append("steady clutter")  # Release 1 judged these seeds on other tables.
+        name = f"{checkout.task}-{content_hash(inputs)[:16]}"
+        self._folder = checkout.root / "eval_result/jostle" / name
+        listed = self._folder.with_name(f"{name}.json")  # As release 1 kept them.
+        stored = read_json(listed)["solved"] if listed.is_file() else []
+        self._known = [Solved(*each) for each in stored]
 
     def set_up(self, number: int) -> Solved:
         """Leave the task at the start of the nth seed that its expert solves."""
@@ -47,26 +65,14 @@ class Seeds:
         return solved
 
     def _find(self, number: int) -> Solved:
-        while len(self._known()) <= number:
-            try:
-                self._path.parent.mkdir(parents=True, exist_ok=True)
-                lock = self._path.with_suffix(".lock").open("w")
-            except OSError as error:
-                raise JostleError(
-                    f"Can't keep the solved seeds in {self._path.parent}: {error.strerror}. "
-                    "Make that folder writable."
-                ) from error
-            with lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
-                if len(known := self._known()) <= number:
-                    first = known[-1].seed + 1 if known else FIRST_SEED
-                    known.append(self._search(first, len(known)))
-                    write_json(self._path, {"format": FORMAT, "solved": known})
-        return self._known()[number]
-
-    def _known(self) -> list[Solved]:
-        stored = read_json(self._path)["solved"] if self._path.is_file() else []
-        return [Solved(*each) for each in stored]
+        known = self._known
+        while len(known) <= number:
+            entry = self._folder / str(len(known)) / "seed.json"
+            if not entry.is_file():
+                first = known[-1].seed + 1 if known else FIRST_SEED
+                _publish(entry, self._search(first, len(known)))
+            known.append(Solved(*read_json(entry)["solved"]))
+        return known[number]
 
     def _search(self, first: int, number: int) -> Solved:
         broken, outcome = 0, ""
@@ -106,10 +112,48 @@ class Seeds:
         return Solved(seed, {slot: str(value) for slot, value in slots.items()})
 
     def _set_up(self, seed: int, number: int) -> None:
+        random.seed(seed)  # RoboTwin seeds only NumPy and torch.
         try:
-            self._env.setup_demo(now_ep_num=number, seed=seed, **self._checkout.arguments)
+            with _fresh_defaults(type(self._env)):
+                self._env.setup_demo(now_ep_num=number, seed=seed, **self._checkout.arguments)
         except Exception as error:
             raise SetupError(
                 f"RoboTwin couldn't set up '{self._checkout.task}' with seed {seed}: "
                 f"{describe(error)}. Check its assets and its Vulkan with its own scripts."
             ) from error
+
+
+def _publish(entry: Path, solved: Solved) -> None:
+    """Store a seed, unless another job is first: a rename can't replace a folder with content."""
+    draft = entry.parent.with_name(f".draft-{uuid.uuid4().hex}")
+    try:
+        write_json(draft / entry.name, {"format": FORMAT, "solved": solved})
+        draft.rename(entry.parent)
+    except (OSError, JostleError) as error:
+        if not entry.is_file():
+            raise JostleError(
+                f"Can't keep the solved seeds in {entry.parents[2]}. Make that folder writable. "
+                f"({describe(error)})"
+            ) from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def _fresh_defaults(task_class: type) -> Iterator[None]:
+    """Give a task's methods copies of their default arguments for a while.
+
+    `get_cluttered_table` adds the table's offset to its default `xlim` in place, so where a table
+    is off centre, each reset would move the clutter further.
+    """
+    methods = inspect.getmembers(task_class, inspect.isfunction)
+    originals = {method: method.__defaults__ for _, method in methods if method.__defaults__}
+    for method, defaults in originals.items():
+        method.__defaults__ = tuple(
+            copy.deepcopy(value) if isinstance(value, list | dict) else value for value in defaults
+        )
+    try:
+        yield
+    finally:
+        for method, defaults in originals.items():
+            method.__defaults__ = defaults

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from jostle.errors import JostleError, options
-from jostle.scenes.physics import Actuators
+from jostle.scenes.physics import NO_CAP, Actuators
 from jostle.scenes.sapien.scene import WorldPart
 from jostle.scenes.sapien.world import World
 from jostle.scenes.scene import Array, Offers
@@ -19,7 +19,8 @@ class SapienActuators(WorldPart, Actuators):
 
     def offers(self) -> Offers:
         traits = {
-            name: {
+            name: self.cap_traits(name)
+            | {
                 "force_limit": 0 < joint.force_limit < UNLIMITED,
                 "control_limit": bool(np.abs(joint.limits).max() < UNLIMITED),
             }
@@ -34,6 +35,15 @@ class SapienActuators(WorldPart, Actuators):
     def scale_force_range(self, actuator: str, factor: float) -> None:
         joint = self.world.joints[actuator]
         set_drive(joint, force_limit=joint.force_limit * factor)
+
+    def force_cap(self, actuator: str) -> Array:
+        joint = self.world.joints[actuator]
+        return NO_CAP if joint.stiffness or joint.damping else np.zeros(2)
+
+    def control_cap(self, actuator: str) -> Array:
+        """The joint's own range. A drive without stiffness ignores its target altogether."""
+        joint = self.world.joints[actuator]
+        return np.array(joint.limits[0], dtype=float) if joint.stiffness else np.zeros(2)
 
     def control_range(self, actuator: str) -> Array:
         limits = self.world.joints[actuator].limits[0]

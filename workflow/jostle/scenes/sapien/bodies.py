@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from jostle.scenes.mobility import mobility_traits
 from jostle.scenes.physics import Bodies
 from jostle.scenes.sapien.actuators import set_drive
 from jostle.scenes.sapien.library import physx, sapien
@@ -23,7 +24,7 @@ class SapienBodies(WorldPart, Bodies):
 
     def _traits(self, name: str) -> dict[str, Any]:
         body = self.world.bodies[name]
-        traits = {
+        traits = mobility_traits(self.jacobian(name)) | {
             "axes": np.eye(3).tolist(),
             "dynamic": is_free(body) or (is_link(body) and bool(moving_joints(body))),
             "collides": bool(body.collision_shapes),
@@ -33,6 +34,15 @@ class SapienBodies(WorldPart, Bodies):
             reason = "its joints place it" if is_link(body) else "it is part of the room"
             traits |= {"axes": [], "pinned_by": reason}
         return traits
+
+    def axes(self, body: str) -> Array:
+        return np.eye(3)
+
+    def jacobian(self, body: str) -> Array:
+        found = self.world.bodies[body]
+        if is_link(found):
+            return np.vstack(_jacobians(found))
+        return np.eye(6)[:, ~np.array(found.locked_motion_axes)] if is_free(found) else np.eye(6, 0)
 
     def position(self, body: str) -> Array:
         return np.array(self.world.bodies[body].entity.pose.p, dtype=float)
