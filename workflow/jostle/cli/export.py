@@ -58,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.limit is not None and arguments.limit < 1:
         raise JostleError("--limit takes how many episodes to export: 1 or more.")
     results = Results()
-    read_results(results.latest)  # Says why, if there is no finished run.
+    read_results(results.latest)  # Refuses, with the reason, if there is no finished run.
     folder = results.latest.resolve()
     episodes = _choose(pq.read_table(folder / "episodes.parquet"), arguments)
     stored = read_stored(Store(results), {episode["episode"] for episode in episodes})

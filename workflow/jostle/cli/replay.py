@@ -73,7 +73,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _replay(replayer: Replayer, row: Row) -> tuple[Replay, str | None]:
-    """Where nothing renders, the trajectory is still checked. Also returns why nothing did."""
+    """The replay, and why it has no pictures if rendering failed. Its trajectory is checked."""
     try:
         return replayer.replay(row, replayer.cameras), None
     except JostleError as error:

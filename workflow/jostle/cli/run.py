@@ -38,7 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _take(passed: list[str], *flags: str) -> tuple[str | None, list[str]]:
-    """One option's value, and the other arguments."""
+    """The value of one of Snakemake's options, and the arguments without that option."""
     parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument(*flags, dest="value", nargs="?", const="all")
     taken, rest = parser.parse_known_args(passed)

@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _check(folder: Path, arguments: argparse.Namespace, hidden: str = "") -> int:
-    """`hidden` is left off the paths that are printed."""
+    """Verify a folder, and return the exit code. Printed paths lose the prefix `hidden`."""
     results = Results(folder / Results().root)
     findings = verify(results)
     if mismatches := list(dict.fromkeys(findings.mismatches)):
