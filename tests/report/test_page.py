@@ -278,3 +278,23 @@ def test_names_stay_text(tmp_path):
     assert "<script" not in drawing
     title = re.search(r"<!-- \$x\$ .*?</g>", drawing, re.DOTALL)[0]
     assert title.count("<use") == len(HOSTILE["set"])  # Mathematics would lose the dollar signs.
+
+
+def test_exceptions_that_count_as_failures_are_counted_wherever_failures_are_shown(tmp_path):
+    study = Study(tmp_path, [dropping({"sweep": [0.2, 0.6]})], seeds=4, **TWO)
+    reason = "the policy raised KeyError: 'staets'"
+
+    def outcome(episode, declared, rng):
+        raises = episode.setup.policy == "new" and episode.cell.level == 0.6 and episode.seed < 3
+        return {"success": not declared, "reason": reason if raises else None}
+
+    page = Page(run := made_up_run(study, outcome))
+    compared, curves = (read_json(run / f"{name}.json") for name in ("compare", "curves"))
+    assert {p["policy"]: p["exceptions"] for p in compared["policies"]} == {"old": 0, "new": 3}
+    note = f"3 of new's 8 failures were exceptions (`on_error: fail`): {reason}."
+    assert [text for text in compared["notes"] if "exception" in text] == [note]
+    (curve,) = [curve for curve in curves["curves"] if curve["policy"] == "new"]
+    assert [point["exceptions"] for point in curve["points"]] == [0, 0, 3]
+    assert note.replace("new's", "its") in curve["notes"]
+    assert note in page["aside"]
+    assert "0/4, 3 exceptions" in page["success"]

@@ -141,6 +141,8 @@ def compare(
         )
     if result.refusals:
         result.summary = _no_answer(result, episodes.policy.names)
+    for policy, rows in rows_of.items():
+        result.notes += episodes.on_exceptions(rows, f"{policy}'s")
     result.notes += notes.on_pairing(result._rows, result._drops, allow_drift)
     if result._waves:
         result.notes.append(notes.on_waves(**result._waves, decided=result.decided))
@@ -226,5 +228,6 @@ def _counts(episodes: Episodes, policy: str, rows: Array) -> dict[str, Any]:
         "policy": policy,
         "episodes": counts[OK],
         "successes": int(episodes.success[rows[status == OK]].sum()),
+        "exceptions": int(episodes.is_exception[rows].sum()),
         "excluded": dict(zip(STATUSES[1:], counts[1:], strict=True)),
     }

@@ -159,6 +159,7 @@ class _Curve:
         points = [self._point(float(level[at[0]]), self.episodes.once(at)) for at in levels]
         interval, located = list(found.interval), found.level is not None
         few = self.units[1] if interval != [None, None] else None
+        raised = self.episodes.on_exceptions(np.concatenate([self.rows, self.clean]), "its")
         return {
             "policy": self.policy,
             "task": self.task,
@@ -169,7 +170,7 @@ class _Curve:
             "breaking_point": {"level": found.level, "interval": interval} if located else None,
             "bound": None if located or interval == [None, None] else interval,
             "reason": found.reason,
-            "notes": [*self.notes, few] if few else self.notes,
+            "notes": [*self.notes, *raised, *([few] if few else [])],
         }
 
     def _point(self, level: float | None, rows: Array) -> dict[str, Any]:
@@ -179,6 +180,7 @@ class _Curve:
             "level": level,
             "episodes": len(valid),
             "successes": successes,
+            "exceptions": int(self.episodes.is_exception[valid].sum()),
             "excluded": len(rows) - len(valid),
             "rate": successes / len(valid) if len(valid) else None,
             "interval": list(rate_interval(successes, len(valid))) if len(valid) else None,

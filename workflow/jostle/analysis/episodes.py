@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jostle.analysis import exceptions
 from jostle.analysis.inference.estimate import Array
 from jostle.analysis.reading.standard import CLEAN, STATUSES, standardise
 from jostle.errors import JostleError
@@ -104,6 +105,19 @@ class Episodes:
         return np.asarray(
             (digest[left] != digest[right]) & (digest[left] >= 0) & (digest[right] >= 0)
         )
+
+    @cached_property
+    def is_exception(self) -> Array:
+        """For each row, whether it failed by the policy's exception."""
+        return exceptions.is_exception(self.table)
+
+    def on_exceptions(self, rows: Array, whose: str) -> list[str]:
+        """A note on the exceptions among these rows' failures, if there are any."""
+        rows = self.once(rows)
+        failed = rows[(self.status[rows] == OK) & ~self.success[rows]]
+        if not len(raised := failed[self.is_exception[failed]]):
+            return []
+        return [exceptions.exceptions_note(self.table, raised, len(failed), whose)]
 
     @cached_property
     def _start_digest(self) -> Array:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jostle.analysis.episodes import Column, combine, grouped
+from jostle.analysis.exceptions import is_exception
 from jostle.analysis.inference.estimate import Array, normal_interval, rate_interval
 from jostle.analysis.inference.paired import centre_and_error
 from jostle.analysis.reading.standard import CLEAN
@@ -42,6 +43,7 @@ class _Suite:
             column: condition.equals(f"{name}/{branch}") for column, branch in BRANCHES.items()
         }
         self.valid = self.status.equals("ok")
+        self.is_exception = is_exception(table)
         self.success = table["success"].fill_null(False).to_numpy().astype(float)
         base = combine(self.task.codes, Column(table["base"]).codes)
         self.start = combine(base, Column(table["seed"].cast(pa.string())).codes)
@@ -84,6 +86,7 @@ class _Suite:
             "interval": interval,
             "drop": None if original is None else self._drop(valid, original),
             "episodes": int(self.valid[rows].sum()),
+            "exceptions": int(self.is_exception[rows].sum()),
             "errors": int(self.status.equals("error")[rows].sum()),
             "never_fired": int(self.status.equals("never_fired")[rows].sum()),
             "no_effect": int(self.status.equals("no_effect")[rows].sum()),

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from jostle.analysis.exceptions import is_exception
 from jostle.analysis.phrases import p_value
 from jostle.report.labels import Record, breaking_point_text, shift_finding, shift_text
 from jostle.report.run_folder import RunFolder, grouped, with_status
@@ -14,13 +16,20 @@ def success(run: RunFolder, by: str) -> Table:
     """Success rates by `task` or `condition`, without searches, whose levels follow outcomes."""
     episodes = run.pooled if by == "task" else run.episodes
     valid = with_status(episodes.filter(pc.invert(episodes["searched"])), "ok")
-    rows = grouped(valid, [by, "policy"], successes=("success", "sum"), rate=("success", "mean"))
+    rows = grouped(
+        valid.append_column("exception", pa.array(is_exception(valid))),
+        [by, "policy"],
+        successes=("success", "sum"),
+        rate=("success", "mean"),
+        exceptions=("exception", "sum"),
+    )
     columns = [
         column(by.capitalize(), by),
         column("Policy", "policy"),
         count_column("Episodes", "episodes"),
         count_column("Successes", "successes"),
         rate_column("Success", "rate"),
+        count_column("Exceptions", "exceptions"),
     ]
     return Table(f"success_by_{by}", columns, rows)
 

@@ -53,6 +53,8 @@ def robustness_notes(row: Record) -> Iterator[str]:
         where = f"{row['policy']}, {column}:"
         if unperturbed := cell["never_fired"] + cell["no_effect"]:
             yield f"{where} left out {counted(unperturbed, 'episode')} that nothing perturbed."
+        if raised := cell.get("exceptions"):
+            yield f"{where} {counted(raised, 'exception')} counted as failed (`on_error: fail`)."
         if cell["missing_tasks"] and cell["rate"] is not None:
             tasks = listed(cell["missing_tasks"])
             yield f"{where} no valid episode of {tasks}, so the mean is over the other tasks."
