@@ -3,8 +3,9 @@
 from jostle.plan.chooser import Chooser
 from jostle.plan.plan import Plan
 from jostle.plan.search import searches
+from jostle.plan.waves import waves
 
 
 def choosers(plan: Plan) -> list[Chooser]:
     """In a fixed order, which is also that of their rows in episodes.parquet."""
-    return [*searches(plan)]
+    return [*waves(plan), *searches(plan)]

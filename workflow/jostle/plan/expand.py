@@ -3,6 +3,7 @@
 import math
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -23,6 +24,7 @@ from jostle.scenes.capabilities import Capabilities
 from jostle.study.conditions import CLEAN, conditions, sweeps
 from jostle.study.forms import count_values
 from jostle.study.generators import Params, count_scenarios, generate
+from jostle.study.model import UpTo
 from jostle.study.perturbations import Checked, check
 from jostle.study.scenarios import Declaration
 from jostle.study.study import DeclaredSet, Study
@@ -80,7 +82,7 @@ class SetExpansion:
         self.branches: dict[str, Branch] = {}
         """The branches of a suite or a task config, by the names of their conditions."""
         self.checked: list[tuple[Checked, Where]] = []
-        self.seeds = keys.seeds or study.config.seeds
+        self.declared_seeds = keys.seeds or study.config.seeds
         self.scenario_count = 0
         self.offered: dict[str, Capabilities] = {}
         """The probes that ids have needed, by task."""
@@ -92,16 +94,22 @@ class SetExpansion:
         except JostleError as error:
             self.faults.append(f"{declared.where()}: {error}")
 
+    @property
+    def seeds(self) -> int:
+        """The most seeds that a scenario runs with."""
+        declared = self.declared_seeds
+        return declared.up_to if isinstance(declared, UpTo) else declared
+
     def _read_branches(self) -> None:
         keys = self.keys
         if keys.suite:
             branches = suite_branches(keys.suite, keys.branches, keys.severity)
             self.branches = {f"{keys.id}/{branch.name}": branch for branch in branches}
-            self.seeds = keys.seeds or SUITE_SEEDS
+            self.declared_seeds = keys.seeds or SUITE_SEEDS
         elif keys.task_config:
             read = read_task_config(self.study.folder / keys.task_config)
             self.branches = {keys.id: read.branch} if read.branch else {}
-            self.seeds = keys.seeds or read.seeds or self.seeds
+            self.declared_seeds = keys.seeds or read.seeds or self.declared_seeds
 
     def count_episodes(self) -> int:
         declared = [
@@ -178,6 +186,12 @@ class SetExpansion:
                 )
 
     def cells(self, scenarios: Scenarios) -> Iterator[Cell]:
+        """The set's cells. A search has a budget of its own, so `up_to` leaves it alone."""
+        for cell in self._cells(scenarios):
+            in_waves = isinstance(self.declared_seeds, UpTo) and cell.search is None
+            yield replace(cell, up_to=self.seeds) if in_waves else cell
+
+    def _cells(self, scenarios: Scenarios) -> Iterator[Cell]:
         keys, self.unsettled = self.keys, []
         scene = scene_identity(self.study.config.scenes[keys.scene])
         bases = [

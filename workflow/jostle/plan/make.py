@@ -18,6 +18,7 @@ from jostle.plan.probes import Probe, trials
 from jostle.plan.servers import DeclaredServer, ServerDemands, declared_servers
 from jostle.plan.setups import Setups, scene_identity
 from jostle.plan.sources import Interpreter, Sources
+from jostle.plan.waves import in_waves, wave_faults
 from jostle.scenes.backends import find_backend
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.wordings import check_wordings
@@ -63,8 +64,9 @@ def make_plan(
         for expansion in sets:
             expansion.read()
         _refuse_too_many(sets)
-        cells = [cell for expansion in sets for cell in _cells(expansion, scenarios)]
+        cells = in_waves([cell for expansion in sets for cell in _cells(expansion, scenarios)])
     faults = [fault for expansion in sets for fault in expansion.faults]
+    faults += wave_faults(study, cells)
     servers = declared_servers(study)
     faults += (fault for server in servers for fault in server.faults())
     config = _resolved_config(study, faults)
@@ -78,7 +80,7 @@ def make_plan(
             each.offered = {t: found for (s, t), found in offered.items() if s == each.keys.scene}
         scenarios.by_id.clear()
         with importing_from(study.folder.resolve()):
-            cells = [cell for expansion in sets for cell in _cells(expansion, scenarios)]
+            cells = in_waves([cell for expansion in sets for cell in _cells(expansion, scenarios)])
     plan = Plan(
         config=config,
         sets=[PlannedSet(**s.keys.model_dump(mode="json", exclude_defaults=True)) for s in sets],

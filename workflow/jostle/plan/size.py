@@ -16,7 +16,9 @@ def describe_power(plan: Plan) -> str | None:
     for setup in plan.setups:
         policies[setup.scene].add(setup.policy)
     baseline = plan.config.baseline
-    cells = [cell for cell in plan.cells if not cell.search and {baseline} < policies[cell.scene]]
+    cells = [
+        cell for cell in plan.cells if cell.search is None and {baseline} < policies[cell.scene]
+    ]
     if not cells:
         return None
     by_condition = defaultdict(list)

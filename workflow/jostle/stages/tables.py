@@ -3,13 +3,12 @@
 import json
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jostle.episode.perturbation import Perturbation
 from jostle.hashing import canonical_json
+from jostle.plan.columns import planned_columns, text
 from jostle.plan.plan import Episode, Plan
 from jostle.scenes.libero.suites import START_PARAM
 from jostle.store.rows import RECEIPT, format_metadata
@@ -28,35 +27,17 @@ def episodes_table(plan: Plan, episodes: Sequence[Episode], stored: pa.Table) ->
     rows = stored.select([*OUTCOME, "draws"]).take(pc.index_in(ids, stored["episode"]))
     scenarios = [episode.scenario for episode in episodes]
     params = cache(lambda base: canonical_json(plan.scenarios[base].params))
-    about = cache(lambda id, axis: _about(plan.scenarios[id].perturbations, axis))
-    labels, fixed, types = zip(*(about(e.scenario.id, e.cell.axis) for e in episodes), strict=True)
+    types = [tuple(each.type for each in scenario.perturbations) for scenario in scenarios]
     simulators = {setup.digest: simulator_text(setup.identity.simulator) for setup in plan.setups}
 
     variations = list(map(_variations, types, rows["draws"].to_pylist()))
     reset_seed = cache(lambda base, seed: plan.scenarios[base].start(seed).seed)
 
-    def text(values: Any) -> pa.Array:
-        return pa.array(values, pa.string())
-
     columns = {
-        "episode": ids,
-        "scenario": text(scenario.id for scenario in scenarios),
-        "base": text(scenario.base for scenario in scenarios),
-        "scene": text(episode.cell.scene for episode in episodes),
-        "task": text(scenario.task for scenario in scenarios),
-        "set": text(episode.cell.set for episode in episodes),
-        "condition": text(episode.cell.condition for episode in episodes),
-        "policy": text(episode.setup.policy for episode in episodes),
-        "seed": pa.array((episode.seed for episode in episodes), pa.int64()),
-        "perturbation_count": pa.array(map(len, types), pa.int64()),
-        "level": pa.array((episode.cell.level for episode in episodes), pa.float64()),
+        **planned_columns(plan, episodes),
         **{name: rows[name] for name in OUTCOME},
         "params": text(params(scenario.base) for scenario in scenarios),
         "variations": text(variations),
-        "axis": text(episode.cell.axis for episode in episodes),
-        "perturbation": text(labels),
-        "fixed": text(fixed),
-        "searched": pa.array((episode.cell.search is not None for episode in episodes), pa.bool_()),
         "simulator": text(simulators[episode.setup.digest] for episode in episodes),
         "scene_files": text(episode.setup.identity.scene_files for episode in episodes),
         "reset_seed": pa.array((reset_seed(e.scenario.base, e.seed) for e in episodes), pa.int64()),
@@ -77,20 +58,6 @@ def receipts_table(stored: pa.Table) -> pa.Table:
 
 def simulator_text(versions: dict[str, str]) -> str:
     return ", ".join(f"{name} {version}" for name, version in sorted(versions.items()))
-
-
-def _about(
-    perturbations: Sequence[Perturbation], axis: str | None
-) -> tuple[str | None, str | None, tuple[str, ...]]:
-    """The columns `perturbation` and `fixed`, and the perturbations' types."""
-    types = tuple(perturbation.type for perturbation in perturbations)
-    if len(perturbations) != 1:
-        return None, None, types
-    only = perturbations[0]
-    timing = only.stored.keys() - {"type", "target", "args"}
-    fixed = only.args | {key: only.stored[key] for key in timing}
-    fixed.pop(axis or "", None)
-    return f"{only.type} {', '.join(only.target)}".strip(), canonical_json(fixed), types
 
 
 def _factors(episode: Episode, variations: str) -> str:

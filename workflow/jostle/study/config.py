@@ -15,6 +15,7 @@ from jostle.study.model import (
     Positive,
     Real,
     Reference,
+    SeedCount,
     Value,
     reference,
 )
@@ -167,8 +168,8 @@ class Config(Model):
     policies: Annotated[dict[str, PolicyConfig], Field(min_length=1)]
     baseline: Name | None = None
     """The policy that the others are compared with. Required with two or more."""
-    seeds: Count = 10
-    """Seeds 0 to this minus 1. A scenario set may give its own."""
+    seeds: SeedCount = 10
+    """Seeds 0 to this minus 1, or `{up_to: N}` to stop early. A scenario set may give its own."""
     episode_timeout_s: Positive = 1800
     """An episode that takes longer is an error."""
     shard_episodes: Count | None = None

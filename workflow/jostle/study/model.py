@@ -11,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    TypeAdapter,
     ValidationError,
     model_validator,
 )
@@ -96,6 +97,19 @@ Real = Annotated[float, BeforeValidator(_not_boolean)]
 Positive = Annotated[Real, Field(gt=0)]
 Value = Annotated[Any, AfterValidator(_unambiguous)]
 """A value that is passed on to the user's code or the simulator as it is."""
+
+
+class UpTo(Model):
+    up_to: Annotated[Count, Field(ge=2)]
+    """The most seeds. They run in waves, which stop when every candidate is decided."""
+
+
+def _seed_count(value: Any) -> Any:
+    """Check the form that was meant, so that a fault isn't reported once for each form."""
+    return TypeAdapter(UpTo if isinstance(value, dict | UpTo) else Count).validate_python(value)
+
+
+SeedCount = Annotated[Count | UpTo, BeforeValidator(_seed_count)]
 
 SomeModel = TypeVar("SomeModel", bound=Model)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, model_validator
 
-from jostle.study.model import Count, Model, Name, Names, Positive, Real, Value, Whole
+from jostle.study.model import Count, Model, Name, Names, Positive, Real, SeedCount, Value, Whole
 
 PARAM_FORMS = (
     {"value"},
@@ -90,7 +90,7 @@ class ScenarioSet(Model):
     """Or random_sample, latin_hypercube, or your own as `module:function`."""
     generator_seed: Whole = 0
     params: dict[str, Param] = {}
-    seeds: Count | None = None
+    seeds: SeedCount | None = None
     """By default, the study's."""
     perturbations: list[Declaration] = []
     clean: bool = True
