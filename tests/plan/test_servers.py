@@ -10,11 +10,12 @@ from jostle.policies.servers import client
 from jostle.policies.servers.presets import PRESETS
 from jostle.run.server_checks import check_servers
 from jostle.scenes.capabilities import Capabilities
+from jostle.store.store import Store
 from jostle.study.config import PolicyConfig
 from jostle.study.study import read_study
 from support.servers import nothing_listening
 from support.servers.stand_in import StandIn
-from support.studies import REACH, Study
+from support.studies import REACH, Study, dropping
 
 URL = "ws://127.0.0.1:1"
 """For checks that never connect."""
@@ -33,8 +34,10 @@ def checked(tmp_path, keys, scene=LIFT, needed=()):
     policies = {"pi": {"version": "v1"} | protocol | keys}
     study = Study(tmp_path, scenes={"reach": scene}, policies=policies)
     (server,) = declared_servers(read_study(study.folder / "config.yaml"))
-    faults, warnings = check_servers([server.demands()], OFFERED, needed)
-    return [*server.faults(), *faults], [*server.warnings(), *warnings]
+    plan = study.draft().plan
+    setups = [setup for setup in plan.setups if setup.policy in needed]
+    faults, warnings = check_servers([server.demands()], OFFERED, setups, Store(study.results))
+    return [*server.faults(), *faults], [*server.warnings(plan), *warnings]
 
 
 def line_of(fault):
@@ -61,6 +64,8 @@ def line_of(fault):
         ({"inputs": {"x": "state"}}, "x", "Did you mean 'states'?"),
         ({"inputs": {"group": {"x": 3}}}, "x", "input 'group.x': `from` must be a field"),
         ({"inputs": {"x": {}}}, "x", "name a field"),
+        ({"chunk_size": 4}, "chunk_size", "set `replan`"),
+        ({"inputs": {"x": {"from": "states", "if_asked": "y"}}}, "x", "only vla-eval's servers"),
         ({"inputs": {"x": None}}, "inputs", "sends nothing"),
         ({"inputs": {"x": {"value": 1, "size": 3}}}, "x", "nothing else"),
         ({"inputs": {"x": {"from": "states", "index": [1]}}}, "x", "Did you mean 'indices'?"),
@@ -86,9 +91,29 @@ ONE_CAMERA = {"preset": "libero", "inputs": {"observation/wrist_image": None}}
 
 def test_a_preset_needs_its_protocol_and_its_rotation_convention(tmp_path):
     assert checked(tmp_path, ONE_CAMERA) == ([], [])
-    faults, _ = checked(tmp_path, ONE_CAMERA | {"vla_eval": URL}, LIFT | {"state": "canonical"})
-    assert "is for `openpi` servers" in faults[0]
-    assert "Give the scene `state: robosuite`" in faults[1]
+    (fault,), _ = checked(tmp_path, ONE_CAMERA, LIFT | {"state": "canonical"})
+    assert "Give the scene `state: robosuite`" in fault
+    (fault,), _ = checked(tmp_path, {"preset": "robotwin"})
+    assert "no preset 'robotwin' for `openpi` servers" in fault
+
+
+def test_vla_eval_on_a_benchmark_must_name_a_preset_or_match_it(tmp_path):
+    def said(**keys):
+        scene = {"backend": "libero", "options": {"suite": "libero_goal"}, "tasks": [0]}
+        policy = {"vla_eval": URL, "version": "v1"} | keys
+        draft = Study(tmp_path, scenes={"reach": scene}, policies={"pi": policy}).draft()
+        return [[s for s in each if "preset" in s] for each in (draft.faults, draft.warnings)]
+
+    (fault,), () = said()
+    assert "Add `preset: libero`" in fault
+    mirrored = {"from": "images.robot0_eye_in_hand", "flip": "horizontal"}
+    upright = {"images": {"agentview": "images.agentview", "hand": mirrored}}
+    (), (turned, named) = said(inputs=upright)
+    assert "as `images.agentview`, with `flip: horizontal`" in turned
+    assert "as `images.wrist`" in named
+    assert said(inputs={"images": {"wrist": mirrored}}) == [[], []]
+    assert said(preset="libero") == said(preset="none") == [[], []]
+    assert said(preset="none", inputs=upright) == [[], []]
 
 
 def test_a_preset_warns_of_pictures_of_another_size(tmp_path):
@@ -115,24 +140,30 @@ def test_one_server_under_two_versions_at_once_gets_a_warning(tmp_path):
     with StandIn() as server:
         old = {"openpi": server.url, "version": "old"}
         policies = {"old": old, "eager": old | {"replan": 1}, "new": old | {"version": "new"}}
-        servers = Study(tmp_path, policies=policies, baseline="old").draft().servers
-        for needed in (["old", "eager"], ["new"]):
-            assert check_servers(servers, {}, needed) == ([], [])
-        (), (warning,) = check_servers(servers, {}, ["old", "new"])
+        study = Study(tmp_path, policies=policies, baseline="old")
+        draft = study.draft()
+
+        def check(*needed):
+            setups = [setup for setup in draft.plan.setups if setup.policy in needed]
+            return check_servers(draft.servers, {}, setups, Store(study.results))
+
+        assert check("old", "eager") == check("new") == ([], [])
+        (), (warning,) = check("old", "new")
     assert "policy 'new': it has the server of 'old' and another `version`" in warning
 
 
-def test_what_a_vla_eval_server_asks_for_and_wont_get_is_a_warning(tmp_path):
+def test_what_a_vla_eval_server_asks_for_and_wont_get_is_a_fault(tmp_path):
     asked = ["send_wrist_image", "send_state", "quat_no_antipodal", "absolute_action"]
-    lacking = {"images": {"agentview": "images.agentview"}}
+    lacking = {"images": {"agentview": "images.agentview"}, "proprio": "states"}
     whole = {"images": dict.fromkeys("ab", "images.agentview"), "states": "states"}
     with StandIn("vla_eval", needs=dict.fromkeys(asked, True)) as server:
         keys, canonical = {"vla_eval": server.url}, LIFT | {"state": "canonical"}
-        _, warnings = checked(tmp_path, keys | {"inputs": lacking}, canonical, ["pi"])
-        _, (left,) = checked(tmp_path, keys | {"inputs": whole}, LIFT, ["pi"])
-    expected = ["wrist picture", "`states`", "`state: robosuite`", "absolute_action=True"]
-    assert all(words in warning for words, warning in zip(expected, warnings, strict=True))
-    assert "absolute_action=True" in left
+        (fault,), _ = checked(tmp_path, keys | {"inputs": lacking}, canonical, ["pi"])
+        (left,), _ = checked(tmp_path, keys | {"inputs": whole}, LIFT, ["pi"])
+        exempt = keys | {"inputs": whole, "ignore_greeting": ["absolute_action"]}
+        assert checked(tmp_path, exempt, LIFT, ["pi"]) == ([], [])
+    assert all(f"expects {name}=True" in fault for name in asked)
+    assert [name for name in asked if name in left] == ["absolute_action"]
 
 
 def identity(**keys):
@@ -140,11 +171,28 @@ def identity(**keys):
 
 
 def test_a_preset_has_the_identity_of_its_keys_spelled_out():
-    spelled = dict(reversed(PRESETS["libero"].inputs.items()))
+    spelled = dict(reversed(PRESETS["openpi"]["libero"].inputs.items()))
     spelled["prompt"] = {"from": ["instruction"], "channels_first": False}
     elsewhere = {"openpi": "ws://localhost:{port}", "serve": "run {port}", "api_key_env": "KEY"}
     assert identity(preset="libero") == identity(preset="libero", replan=5, **elsewhere)
     assert identity(preset="libero") == identity(inputs=spelled, replan=5)
+    assert identity(preset="none", ignore_greeting=["step"]) == identity()
+
+
+def test_a_queue_changes_only_the_ids_of_episodes_with_perturbed_observations(tmp_path):
+    push = {"id": "late", "scene": "reach", "perturbations": [{"type": "drop_action"}]}
+
+    def planned(**keys):
+        policy = {"vla_eval": URL, "version": "v1"} | keys
+        draft = Study(tmp_path, [dropping(0.5), push], policies={"pi": policy}, seeds=1).draft()
+        ids = {each.cell.condition: each.id for each in draft.plan.fixed_episodes()}
+        return ids, sum("`chunk_size`" in warning for warning in draft.warnings)
+
+    (before, warnings), (after, later_warnings) = planned(), planned(chunk_size=4)
+    assert before.keys() == {"clean", "drop", "late"}
+    assert [name for name in before if before[name] != after[name]] == ["drop"]
+    assert planned(chunk_size=1) == (before, 0)
+    assert (warnings, later_warnings) == (1, 0)
 
 
 def test_whatever_changes_the_request_changes_the_identity(monkeypatch):
@@ -155,6 +203,8 @@ def test_whatever_changes_the_request_changes_the_identity(monkeypatch):
         identity(openpi=None, vla_eval=URL),
         identity(preset="libero"),
         identity(preset="libero", replan=10),
+        identity(openpi=None, vla_eval=URL, preset="libero"),
+        identity(openpi=None, vla_eval=URL, inputs=PRESETS["vla_eval"]["libero"].inputs),
         identity(**ONE_CAMERA),
         identity(inputs={"images": pictures}),
         identity(inputs={"images": dict(reversed(pictures.items()))}),

@@ -79,4 +79,4 @@ def test_the_table_of_inputs():
         "images.agentview": np.zeros((64, 64, 3), np.uint8),
     }
     shapes = [np.shape(value) for value in compose(inputs, observation).values()]
-    assert shapes == [(8,), (9,), (3,), (64, 64, 3), (3, 224, 224), (240, 320, 3), ()]
+    assert shapes == [(8,), (9,), (3,), (64, 64, 3), (3, 224, 224), (240, 320, 3), (), (8,)]

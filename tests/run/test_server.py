@@ -46,7 +46,7 @@ def test_a_server_is_shared_and_starts_anew_only_for_a_task_that_it_names(server
     assert server.start(keys("sleep 60"), "a") is server.start(keys("sleep 60"), "b")
     by_task = keys(f"{SERVE} --label {{task}}")
     for task in ("a", "a", AWKWARD):
-        server.start(by_task, task).wait("canonical")
+        server.start(by_task, task).wait()
     until(lambda: AWKWARD in (tmp_path / "log").read_text())
     (first, pid), (second, _) = re.findall(r"<(.*)> as (\d+)", (tmp_path / "log").read_text())
     assert (first, second) == ("a", AWKWARD)
@@ -93,17 +93,17 @@ def test_a_server_doesnt_outlive_a_job_that_is_killed(tmp_path):
 )
 def test_a_server_that_cant_start_says_why(server, serve, message):
     with pytest.raises(JostleError, match=message):
-        server.start(keys(serve), "t").wait("canonical")
+        server.start(keys(serve), "t").wait()
 
 
 def test_waiting_ends_at_the_time_limit_or_when_the_job_stops(server, monkeypatch):
     running = server.start(keys("sleep 600"), "t")
     threading.Timer(0.3, server.close).start()
     with pytest.raises(JostleError, match="killed by signal 15"):
-        running.wait("canonical")
+        running.wait()
     monkeypatch.setattr(server_module, "START_TIMEOUT_S", 0.2)
     with pytest.raises(JostleError, match=r"didn't answer on port \d+"):
-        server.start(keys("sleep 600"), "t").wait("canonical")
+        server.start(keys("sleep 600"), "t").wait()
 
 
 def test_a_port_is_kept_from_other_jobs_while_the_model_loads():

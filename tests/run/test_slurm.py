@@ -10,9 +10,10 @@ from pathlib import Path
 
 import pytest
 
+from jostle.episode.pace import Pace
 from jostle.errors import JostleError
 from jostle.plan.shards import Cluster
-from jostle.plan.timings import Timing, write_timing
+from jostle.plan.timings import add_timing
 from jostle.run import slurm
 from support.faults import CuedStudy, cued, running, shards_of, simulate, stored_rows, wait_until
 
@@ -21,12 +22,17 @@ PROFILE = ("--profile", "slurm", "--jobs", 4, "--slurm-init-seconds-before-statu
 ON_GPU = {"gpu": 1, "slurm_partition": "gpu", "mem": "2GB", "runtime": "1h", "cpus_per_task": 2}
 
 
+def plant_timing(study, start_s, episode_s):
+    plan, pace = study.draft().plan, Pace(1, episode_s, 1, actions=1, starts=1, start_s=start_s)
+    add_timing(plan, plan.setups[0], study.results, pace)
+
+
 @pytest.mark.parametrize(
     ("resources", "default", "minutes"), [({"runtime": "1h"}, 600, 60), ({}, 10, 10)]
 )
 def test_shards_fit_the_time_limit(tmp_path, resources, default, minutes):
     study = CuedStudy(tmp_path, policies={"a": cued("a") | {"resources": resources}}, seeds=1000)
-    write_timing(study.draft().plan.setups[0], study.results, Timing(start_s=60, episode_s=20))
+    plant_timing(study, start_s=60, episode_s=20)
     counts = [shard.count for shard in shards_of(study, slots=2, cluster=Cluster(default))]
     assert sum(counts) == 1000
     assert 0.5 * 60 * minutes < 60 + 20 * max(counts) < 0.7 * 60 * minutes
@@ -35,7 +41,7 @@ def test_shards_fit_the_time_limit(tmp_path, resources, default, minutes):
 def test_jobs_are_not_split_further_than_helps(tmp_path):
     study = CuedStudy(tmp_path, policies={"a": cued("a") | {"workers": 3}}, seeds=100)
     assert len(shards_of(study, slots=50, cluster=Cluster(60))) == 3
-    write_timing(study.draft().plan.setups[0], study.results, Timing(start_s=1, episode_s=0.1))
+    plant_timing(study, start_s=1, episode_s=0.1)
     assert len(shards_of(study, slots=50, cluster=Cluster(60))) == 1
 
 

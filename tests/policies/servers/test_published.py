@@ -1,5 +1,6 @@
 """Against vla-eval's own server, and openpi's own codec and client."""
 
+import json
 import shutil
 import subprocess
 from contextlib import closing
@@ -10,16 +11,19 @@ import pytest
 
 from jostle.policies import lift
 from jostle.policies.lift import CameraPolicy, StatePolicy
+from jostle.policies.servers.greeting import needs_of
 from jostle.run.player import Player
 from jostle.scenes import SceneSettings
 from jostle.scenes.backends import open_scene
 from support.episodes import play
 from support.lift import robosuite_scene, weak_grip
 from support.servers import HERE, client, play_remotely, published, published_python
+from support.servers.plane import plane
 from support.servers.stand_in import StandIn
 from support.studies import Study
 
 pytestmark = pytest.mark.slow
+SIDES = ("head", "left", "right")
 
 
 @pytest.mark.parametrize("protocol", ["openpi", "vla_eval"])
@@ -63,11 +67,71 @@ def test_vla_evals_buffer_is_emptied_between_episodes_and_its_errors_are_read(tm
     gone = {"type": "drop_observation", "target": "states", "args": {"fill": "missing"}}
     with published("vla_eval_buffered", f"{source}:Ramp") as (url, _):
         policy = client("vla_eval", url)
-        assert policy.reach() == {"send_state": True}
+        assert needs_of(policy.reach()) == {"send_state": True}
         for _ in range(2):
             actions = np.frombuffer(play_remotely(scene, policy).actions).reshape(6, 7)
             assert (8 * actions[:, 0]).tolist() == [0, 1, 2, 3, 0, 1]
         assert "KeyError: 'states'" in play_remotely(scene, policy, [gone]).reason
+
+
+def test_vla_evals_queue_is_credited_only_with_the_observations_that_it_used(tmp_path):
+    source = tmp_path / "follow.py"
+    source.write_text(
+        "class Follow:\n"
+        "    def act(self, observation):\n"
+        "        return [-observation['states']] * 4\n"
+    )
+    with published("vla_eval_buffered", f"{source}:Follow") as (url, _):
+        undeclared = play_remotely(plane(), client("vla_eval", url), [blank(4)])
+        policy = client("vla_eval", url, chunk_size=4)
+        clean = play_remotely(plane(), policy)
+        records = [play_remotely(plane(), policy, [blank(step)]) for step in range(1, 10)]
+    assert "Give the policy `chunk_size`" in undeclared.reason
+    felt = [record.trajectory_digest != clean.trajectory_digest for record in records]
+    assert felt == [step % 4 == 0 for step in range(1, 10)]
+    assert [record.status for record in records] == ["ok" if f else "never_fired" for f in felt]
+
+
+def blank(step):
+    drop = {"type": "drop_observation", "target": "states", "args": {"fill": "zeros"}}
+    return drop | {"at_step": step, "for_steps": 1}
+
+
+@pytest.mark.parametrize("asks", [True, False])
+def test_vla_evals_presets_send_what_its_harness_does(asks, tmp_path):
+    import robosuite
+
+    cameras = ["agentview", "robot0_eye_in_hand"]
+    sizes = {name: {"width": 256, "height": 256} for name in cameras}
+    scene = open_scene("robosuite", "Lift", SceneSettings(1, sizes))
+    stock = robosuite.make("Lift", "Panda", hard_reset=False, seed=0, camera_names=cameras)
+    stock.rng.bit_generator.state = np.random.PCG64(0).state
+    raw = stock.reset()
+    stock.close()
+    needs = dict.fromkeys(["send_wrist_image", "send_state"], asks)
+    twin = {f"images.{side}_camera": raw["agentview_image"] + n for n, side in enumerate(SIDES)}
+    twin |= {"states": np.arange(14.0), "instruction": scene.instruction}
+    with StandIn("vla_eval", lambda _: {"actions": np.zeros(7)}, needs=needs) as server:
+        record = play_remotely(scene, client("vla_eval", server.url, preset="libero"))
+        with closing(client("vla_eval", server.url, preset="robotwin")) as policy:
+            policy.begin(0)
+            policy.act(twin)
+        scene.close()
+        np.savez(tmp_path / "raw.npz", **raw, **twin)
+        script = [HERE / "harness_requests.py", tmp_path / "raw.npz", server.url]
+        done = subprocess.check_output([published_python(), *script], timeout=120)
+
+    assert np.frombuffer(record.actions).tolist() == json.loads(done)
+    assert len(server.observations) == 4
+    for ours, theirs in zip(server.observations[:2], server.observations[2:], strict=True):
+        theirs.pop("controller_states", None)  # Only X-VLA reads it, and that is refused.
+        assert list(ours) == list(theirs)
+        assert list(ours["images"]) == list(theirs["images"])
+        np.testing.assert_equal(ours["images"], theirs["images"])
+        assert ours["task_description"] == theirs["task_description"]
+        for key in ours.keys() & {"states", "joint_state"}:
+            np.testing.assert_allclose(ours[key], theirs[key], atol=1e-6)
+    assert len(server.observations[0]["images"]) == 1 + asks
 
 
 @pytest.mark.parametrize(("width", "height"), [(256, 256), (320, 241)])

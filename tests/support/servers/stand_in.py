@@ -1,6 +1,7 @@
 """A server for either protocol, in a thread or as a script. By default it walks to the origin."""
 
 import argparse
+import json
 import os
 import threading
 import time
@@ -20,9 +21,10 @@ class Drop(Exception):
 
 
 class StandIn:
-    def __init__(self, protocol="openpi", policy=walk, port=0, key=None, needs=None):
+    def __init__(self, protocol="openpi", policy=walk, port=0, key=None, needs=None, greeting=None):
         """What `policy` returns is the reply. If that is bytes, they are sent as they are."""
         self.protocol, self.policy, self.key, self.needs = protocol, policy, key, needs
+        self.greeting = greeting or {}
         self.frames, self.observations, self.envelopes, self.authorizations = [], [], [], []
         self.server = serve(
             self._handle, "127.0.0.1", port, process_request=self._admit, max_size=None
@@ -48,7 +50,7 @@ class StandIn:
     def _handle(self, websocket):
         try:
             if self.protocol == "openpi":
-                websocket.send(self._pack({}))
+                websocket.send(self._pack(self.greeting))
             for frame in websocket:
                 self.frames.append(frame)
                 if (reply := self._answer(msgpack.unpackb(frame, object_hook=_array))) is not None:
@@ -62,7 +64,7 @@ class StandIn:
             return reply if isinstance(reply, bytes | str) else self._pack(reply)
         self.envelopes.append(message)
         if message["type"] == "hello":
-            kind, reply = "hello", {"observation_params": self.needs}
+            kind, reply = "hello", {"observation_params": self.needs} | self.greeting
         elif message["type"] == "observation":
             kind, reply = self._infer(message["payload"])
         else:
@@ -101,6 +103,7 @@ if __name__ == "__main__":
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--protocol", default="openpi")
     parser.add_argument("--label", default="")
+    parser.add_argument("--greeting", type=json.loads)
     parser.add_argument("--die-after", type=int)
     parser.add_argument("--idle", type=int, metavar="ACTION_SIZE")
     arguments = parser.parse_args()
@@ -112,6 +115,8 @@ if __name__ == "__main__":
         return {"actions": np.zeros((10, arguments.idle))} if arguments.idle else walk(observation)
 
     key = os.environ.get("STAND_IN_KEY")
-    with StandIn(arguments.protocol, mortal, arguments.port, key) as server:
+    with StandIn(
+        arguments.protocol, mortal, arguments.port, key, None, arguments.greeting
+    ) as server:
         print(f"serving <{arguments.label}> as {os.getpid()} with the key {key}")
         time.sleep(600)

@@ -8,16 +8,12 @@ import os
 from collections import Counter
 
 from jostle.archive.rebuild import archived_plan
+from jostle.cli._estimate import describe_time
 from jostle.cli._study import add_study_arguments
 from jostle.errors import counted
 from jostle.plan.explain import earlier_plan, reasons
-from jostle.plan.make import Draft
-from jostle.plan.shards import GUESS, pack
 from jostle.plan.size import describe_power
-from jostle.plan.tally import Tally
-from jostle.plan.timings import Timing, read_timing
 from jostle.stages.planning import check_here, draft_plan, take_stock, warn
-from jostle.stages.progress import duration
 from jostle.store.layout import Results
 from jostle.store.store import Store
 from jostle.study.study import read_study
@@ -58,26 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
     if len(why) > MOST_REASONS:
         print(f"  and {counted(len(why) - MOST_REASONS, 'more reason')}")
     if tally.to_simulate:
-        print(_estimate(draft, tally, results, max(arguments.cores, 1)))
+        print(describe_time(draft, tally, results, max(arguments.cores, 1)))
     if power := describe_power(plan):
         print(power)
     return 0
-
-
-def _estimate(draft: Draft, tally: Tally, results: Results, cores: int) -> str:
-    probes = {(probe.scene, probe.task): probe for probe in draft.probes}
-    seconds, guessed = [], False
-    for shard in pack(draft.plan, tally, results, cores):
-        setup = shard.plan.setups[0]
-        if not (timing := read_timing(setup, results)):
-            if not (offered := probes[setup.scene, setup.task].cached(results)):
-                return "How long that takes will be known once its scenes have been probed."
-            timing, guessed = Timing(GUESS.start_s, offered.max_steps * offered.step_s), True
-        seconds.append(timing.start_s + shard.count * timing.episode_s)
-    total = duration(max(sum(seconds) / cores, *seconds))
-    basis = (
-        "going by the step limit, without policies or pictures"
-        if guessed
-        else "going by earlier runs"
-    )
-    return f"About {total} on {counted(cores, 'core')}, {basis}."

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from jostle.episode.observation import Observation
+from jostle.episode.pace import Stopwatch
 from jostle.episode.perturbation import Perturbation
 from jostle.episode.record import Record
 from jostle.episode.rollout import Rollout
@@ -18,14 +20,18 @@ from jostle.seeding import seed_global_generators
 
 
 def run_episode(
-    scene: Scene, policy: Policy, start: Start, perturbations: Sequence[Perturbation]
+    scene: Scene,
+    policy: Policy,
+    start: Start,
+    perturbations: Sequence[Perturbation],
+    watch: Stopwatch | None = None,
 ) -> Record:
     """Play one episode. Every exception but UnavailableError becomes the record's `reason`."""
     success: bool | None = None
     reason = None
     with closing(Rollout(scene, perturbations)) as rollout:
         try:
-            success = _play(rollout, policy, start)
+            success = _play(rollout, policy, start, watch or Stopwatch())
         except UnavailableError:
             raise
         except (Exception, SystemExit) as error:
@@ -37,29 +43,38 @@ def run_episode(
     return rollout.record(success, reason)
 
 
-def _play(rollout: Rollout, policy: Policy, start: Start) -> bool:
+def _play(rollout: Rollout, policy: Policy, start: Start, watch: Stopwatch) -> bool:
     seed_global_generators(start.seed)
     rollout.reset(start)
-    chunk: list[Array] = []
+    watch.lap(watch.resets)
+    settings, chunk = policy.settings, list[Array]()
+    queued = 0  # Actions that a server will give from its queue, without a look at what we send.
     while not rollout.is_over:
         if chunk:
             rollout.skip_observation()
         else:
-            chunk = _ask_policy(rollout, policy, start.seed)[::-1]
+            answer = _ask_policy(rollout, policy, start.seed, is_looking=not queued)
+            queued = (queued or settings.chunk_size or 1) - 1 if len(answer) == 1 else 0
+            chunk = answer[: settings.replan][::-1]
+            watch.lap(watch.calls)
+            watch.actions += len(chunk)
         rollout.step(chunk.pop())
+        watch.lap(watch.steps)
     return rollout.success
 
 
-def _ask_policy(rollout: Rollout, policy: Policy, seed: int) -> list[Array]:
-    observation = rollout.observe()
+def _ask_policy(rollout: Rollout, policy: Policy, seed: int, is_looking: bool) -> list[Array]:
+    observation = Observation(rollout.schedule, rollout.steps, counts=is_looking)
     try:
         # After step 0 has fired, so that a policy whose `reset` fails counts at every level.
         if not rollout.steps:
+            if any(not w.opened for each in rollout.schedule.on_fields.values() for w in each):
+                policy.check_attention(observation, seed)
             policy.begin(seed)
         answer = policy.act(observation)
     finally:
         observation.end_step()
-    return _as_chunk(answer, rollout.scene.action_size)[: policy.settings.replan]
+    return _as_chunk(answer, rollout.scene.action_size)
 
 
 def _as_chunk(answer: Any, size: int) -> list[Array]:

@@ -10,9 +10,11 @@ from jostle.scenes.scene import PICTURE_PREFIX
 
 
 class Observation(Mapping[str, Any]):
-    __slots__ = ("_fields", "_over", "_pictures", "_schedule", "_step", "fault")
+    __slots__ = ("_counts", "_fields", "_over", "_pictures", "_schedule", "_step", "fault")
 
-    def __init__(self, schedule: Schedule, step: int) -> None:
+    def __init__(self, schedule: Schedule, step: int, counts: bool = True) -> None:
+        """With `counts=False` the policy is known to ignore it, and so do the receipts."""
+        self._counts = counts
         self._schedule = schedule
         self._step = step
         self._over = False
@@ -23,7 +25,7 @@ class Observation(Mapping[str, Any]):
         """The pictures that are offered and not rendered yet."""
         for field, windows in schedule.on_fields.items():
             for window in windows:
-                if window.opened and not window.closed:
+                if counts and window.opened and not window.closed:
                     window.met_the_policy = True
             if field not in self._pictures:
                 self._show(field, self._fields.pop(field, MISSING))
@@ -33,7 +35,7 @@ class Observation(Mapping[str, Any]):
 
     def _show(self, field: str, value: Any) -> None:
         for window in self._schedule.on_fields.get(field, ()):
-            value = window.pass_through(value, field, self._step)
+            value = window.pass_through(value, field, self._step, self._counts)
         if value is not MISSING:
             self._fields[field] = value
 

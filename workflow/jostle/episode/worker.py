@@ -17,6 +17,7 @@ import numpy as np
 from jostle.effects.registry import find_effect
 from jostle.episode.installed import version
 from jostle.episode.loop import run_episode
+from jostle.episode.pace import Stopwatch
 from jostle.episode.perturbation import Perturbation
 from jostle.episode.probe import probe, start_digest
 from jostle.episode.record import plain
@@ -84,6 +85,7 @@ class Worker:
         return self.scene
 
     def open_policy(self, settings: dict[str, Any]) -> None:
+        self.has_played = False
         if hasattr(self, "policy"):
             if self.policy.settings == PolicySettings(**settings):
                 return
@@ -102,9 +104,12 @@ class Worker:
 
     def play(self, start: list[Any], perturbations: list[dict[str, Any]]) -> dict[str, Any]:
         declared = [Perturbation(**perturbation) for perturbation in perturbations]
-        record = run_episode(self._scene_for(declared), self.policy, Start(*start), declared)
+        watch, is_first, self.has_played = Stopwatch(), not self.has_played, True
+        record = run_episode(self._scene_for(declared), self.policy, Start(*start), declared, watch)
         return {
             **vars(record),
+            "pace": vars(watch.pace(self.scene.max_steps, is_first)),
+            "greeting": self.policy.greeting,
             "draws": json.dumps(record.draws),
             "receipts": [vars(receipt) for receipt in record.receipts],
             "actions": b64encode(record.actions).decode(),

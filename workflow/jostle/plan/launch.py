@@ -10,7 +10,7 @@ from jostle.files import at_home
 from jostle.plan.plan import Plan, PlannedScene, Scenario, Setup
 from jostle.policies.policy import PolicySettings
 from jostle.scenes.scene import SceneSettings
-from jostle.study.config import PolicyConfig
+from jostle.study.config import Config, PolicyConfig
 
 
 def python_command(interpreter: str | None, folder: Path) -> str:
@@ -49,12 +49,16 @@ def episode_request(scenario: Scenario, seed: int) -> dict[str, Any]:
 def policy_request(plan: Plan, setup: Setup, port: int | None = None) -> dict[str, Any]:
     """The request that opens a setup's policy. `port` is that of a server that the job started."""
     keys = plan.policy_keys(setup)
-    # Half, so that a silent server is told apart from a simulator that hangs.
-    settings = vars(policy_settings(keys, plan.config.episode_timeout_s / 2, port))
+    settings = vars(policy_settings(keys, answer_timeout_s(plan.config), port))
     if keys.vla_eval:
         suite = plan.scene_keys(setup).options.get("suite")
         settings["task"] = {"name": setup.task} | ({"suite": suite} if suite else {})
     return {"settings": settings | {"args": with_task(keys.args, setup.task)}}
+
+
+def answer_timeout_s(config: Config) -> float:
+    """A server's time for one answer: half an episode's, to tell its silence from a hung scene."""
+    return config.episode_timeout_s / 2
 
 
 def policy_settings(keys: PolicyConfig, timeout_s: float, port: int | None) -> PolicySettings:

@@ -1,7 +1,7 @@
 """From a study to its plan."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from jostle.plan.expand import Scenarios, SetExpansion
 from jostle.plan.launch import scene_request
 from jostle.plan.plan import Cell, Plan, PlannedConfig, PlannedSet, Setup
 from jostle.plan.probes import Probe, trials
-from jostle.plan.servers import DeclaredServer, ServerDemands, declared_servers
+from jostle.plan.servers import ServerDemands, declared_servers
 from jostle.plan.setups import Setups, scene_identity
 from jostle.plan.sources import Interpreter, Sources
 from jostle.plan.waves import in_waves, wave_faults
@@ -97,16 +97,16 @@ def make_plan(
         probes=probes,
         servers=[server.demands() for server in servers],
         faults=faults + setups.faults,
-        warnings=[*_warnings(sets), *_warnings(servers), *setups.warnings],
+        warnings=[
+            *(warning for expansion in sets for warning in expansion.warnings()),
+            *(warning for server in servers for warning in server.warnings(plan)),
+            *setups.warnings,
+        ],
     )
 
 
 def plan_hash(plan: Plan) -> str:
     return content_hash(plan.to_json())
-
-
-def _warnings(sources: Sequence[SetExpansion | DeclaredServer]) -> list[str]:
-    return [warning for source in sources for warning in source.warnings()]
 
 
 def _refuse_too_many(sets: list[SetExpansion]) -> None:

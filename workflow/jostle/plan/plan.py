@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
+from jostle.effects.effect import ObservationTransform
 from jostle.episode.perturbation import Perturbation
 from jostle.errors import JostleError
 from jostle.files import read_json
@@ -74,6 +75,12 @@ class Setup:
     identity: Identity
     files: dict[str, str]
     """The SHA-256 of each file behind `identity`, by its path from the study's folder."""
+    chunk_size: int = 1
+    """The policy looks at one in this many of the observations that it is sent."""
+
+    @property
+    def names(self) -> tuple[str, str, str]:
+        return self.scene, self.task, self.policy
 
     @cached_property
     def digest(self) -> str:
@@ -94,6 +101,14 @@ class Scenario:
     """A hash of the effects' revisions or source."""
     corrections: Sequence[str] = ()
     """The corrected rules that `id` covers: see plan/corrections.py."""
+
+    @property
+    def may_change_observations(self) -> bool:
+        """A user's effect is assumed to, since a plan can be read without the user's code."""
+        return any(
+            ":" in each.type or issubclass(each.effect, ObservationTransform)
+            for each in self.perturbations
+        )
 
     def start(self, seed: int) -> Start:
         """The start of the episodes with this seed number, for every policy and every level."""
@@ -155,9 +170,12 @@ class Episode(NamedTuple):
 
     @classmethod
     def of(cls, cell: Cell, scenario: Scenario, seed: int, setup: Setup) -> "Episode":
+        # A server's queue changes the receipts of perturbed observations, and nothing else.
+        is_queued = setup.chunk_size > 1 and scenario.may_change_observations
+        queue = f'"chunk_size":{setup.chunk_size},' if is_queued else ""
         # Canonical JSON, spelled out: this runs once for every episode of every run.
         text = (
-            f'{{"effects":"{scenario.effects}","scenario":"{scenario.id}",'
+            f'{{{queue}"effects":"{scenario.effects}","scenario":"{scenario.id}",'
             f'"seed":{seed},"setup":"{setup.digest}"}}'
         )
         return cls(hashlib.sha256(text.encode()).hexdigest(), cell, scenario, seed, setup)

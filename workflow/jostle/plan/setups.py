@@ -27,6 +27,8 @@ SCENE_KEYS_OUTSIDE_IDENTITY = {
 POLICY_KEYS_OUTSIDE_IDENTITY = {
     *("openpi", "vla_eval", "serve", "path", "api_key_env", "scenes", "workers", "resources"),
     "files",  # Their names and their content are hashed apart.
+    "ignore_greeting",
+    "chunk_size",  # It enters the ids of only the episodes that it can change.
     "preset",  # What it stands for counts instead.
 }
 
@@ -86,7 +88,8 @@ class Setups:
                     step_loop=rollout.REVISION,
                 )
                 hashed = own.source | own.files | source | files | effects
-                yield Setup(scene, task, policy, identity, hashed.files)
+                chunk_size = self.study.config.policies[policy].chunk_size or 1
+                yield Setup(scene, task, policy, identity, hashed.files, chunk_size)
 
     @contextmanager
     def _noting(self, section: str, kind: str, name: str) -> Iterator[None]:

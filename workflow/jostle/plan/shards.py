@@ -1,7 +1,7 @@
 """Packing the missing episodes into jobs."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from jostle.hashing import content_hash
 from jostle.plan.chooser import Chooser
 from jostle.plan.choosers import choosers
-from jostle.plan.plan import Episode, Plan, PlannedScene
+from jostle.plan.plan import Episode, Plan, PlannedScene, Setup
+from jostle.plan.servers import serves_each_task
 from jostle.plan.tally import Tally
 from jostle.plan.timings import Timing, read_timing
 from jostle.store.layout import FORMAT, Results
@@ -19,7 +20,8 @@ from jostle.study.resources import Resources, of_one_job
 
 MOST_EPISODES = 5_000
 """A supervisor keeps its shard's rows in memory."""
-GUESS = Timing(start_s=1, episode_s=1)
+GUESS = Timing(start_s=1, episode_s=1, longest_s=1)
+"""The stand-in by which a setup that hasn't been timed is weighed against the others."""
 CLIENTS_PER_SERVER_JOB = 4
 """A worker that waits for a server leaves its core idle, so a job runs several."""
 USABLE_RUNTIME = 0.7
@@ -37,7 +39,7 @@ class Cluster(NamedTuple):
 
 @dataclass(frozen=True)
 class Shard:
-    """The order of one job that simulates: a list of one setup's episodes, or one chooser."""
+    """The order of one job that simulates: one policy's episodes on a scene, or one chooser."""
 
     plan: Plan
     """The part of the plan that this job needs."""
@@ -52,7 +54,9 @@ class Shard:
     @cached_property
     def id(self) -> str:
         setups = [setup.digest for setup in self.plan.setups]
-        return content_hash([setups, self.chooser_number, [each.id for each in self.episodes]])
+        paths = [keys.path for keys in self.policies.values()]  # Two checkouts can share ids.
+        episodes = [each.id for each in self.episodes]
+        return content_hash([setups, paths, self.chooser_number, episodes])
 
     @cached_property
     def chooser(self) -> Chooser | None:
@@ -109,8 +113,8 @@ def pack(
     """The shards for all that is left to simulate. `slots` is how many jobs can run at once."""
     groups: dict[tuple[str, str, str], list[Episode]] = defaultdict(list)
     for episode in tally.missing:
-        groups[episode.setup.scene, episode.setup.task, episode.setup.policy].append(episode)
-    timings = [read_timing(group[0].setup, results) for group in groups.values()]
+        groups[_group_of(plan, episode.setup)].append(episode)
+    timings = [_timing_of(plan, group, results) for group in groups.values()]
     total_s = sum(
         len(g) * (t or GUESS).episode_s for g, t in zip(groups.values(), timings, strict=True)
     )
@@ -129,7 +133,7 @@ def pack(
             # Any one of the few setups may turn out to be the slow one.
             pieces = math.ceil(at_once)
         else:
-            start_s, episode_s = timing or GUESS
+            start_s, episode_s, _ = timing or GUESS
             start_s += cluster.overhead_s if cluster and timing else 0
             share_s = max(total_s / slots / (2 if len(groups) > 1 else 1), 2 * start_s)
             pieces = math.ceil(min(at_once, len(group) * episode_s / share_s))
@@ -138,6 +142,30 @@ def pack(
         pieces = max(pieces, math.ceil(len(group) / MOST_EPISODES))
         shards += _deal(plan, group, min(pieces, len(group)), tally.attempts)
     return list({shard.id: shard for shard in shards}.values())
+
+
+def _group_of(plan: Plan, setup: Setup) -> tuple[str, str, str]:
+    """The key of the setups that may share a job. A server is slow to start, so its tasks do."""
+    keys = plan.policy_keys(setup)
+    shares_a_server = keys.serve and not serves_each_task(keys)
+    return setup.scene, "" if shares_a_server else setup.task, setup.policy
+
+
+def _setups(episodes: list[Episode]) -> list[Setup]:
+    return list({episode.setup.task: episode.setup for episode in episodes}.values())
+
+
+def _timing_of(plan: Plan, group: list[Episode], results: Results) -> Timing | None:
+    """The timing of a job that has a part of each of a group's tasks, if all have been timed."""
+    counts = Counter(episode.setup.task for episode in group)
+    start_s = episode_s = longest_s = 0.0
+    for setup in _setups(group):
+        if not (timing := read_timing(plan, setup, results)):
+            return None
+        start_s += timing.start_s
+        episode_s += timing.episode_s * counts[setup.task] / len(group)
+        longest_s += timing.longest_s * counts[setup.task] / len(group)
+    return Timing(start_s, episode_s, longest_s)
 
 
 def _pieces_that_fit(whole: Shard, timing: Timing, cluster: Cluster) -> int:
@@ -151,9 +179,10 @@ def _pieces_that_fit(whole: Shard, timing: Timing, cluster: Cluster) -> int:
 def _deal(plan: Plan, group: list[Episode], pieces: int, tried: dict[str, int]) -> Iterator[Shard]:
     """Deal episodes in turn, so that the harsh levels, whose episodes are long, spread evenly."""
     cells = [replace(cell, scenarios=[]) for cell in {id(e.cell): e.cell for e in group}.values()]
+    group = sorted(group, key=lambda episode: episode.setup.task)  # A task is slow to open.
     for piece in range(pieces):
         episodes = group[piece::pieces]
-        part = plan.only([group[0].setup], (episode.scenario.id for episode in episodes), cells)
+        part = plan.only(_setups(episodes), (episode.scenario.id for episode in episodes), cells)
         yield Shard(
             part, len(episodes), episodes, {e.id: tried[e.id] for e in episodes if e.id in tried}
         )

@@ -29,6 +29,8 @@ class PolicySettings:
     inputs: dict[str, Any] = field(default_factory=dict)
     api_key_env: str | None = None
     replan: int | None = None
+    chunk_size: int | None = None
+    ignore_greeting: list[str] = field(default_factory=list)
     on_error: str = "retry"
     timeout_s: float = 900
     """How long a server may take over one answer."""
@@ -37,11 +39,17 @@ class PolicySettings:
 
 
 class Policy(ABC):
+    greeting: dict[str, Any] | None = None
+    """What a server said of itself as the last episode began."""
+
     def __init__(self, settings: PolicySettings) -> None:
         self.settings = settings
 
     def begin(self, seed: int) -> None:  # noqa: B027 (optional)
         """Start an episode, with no memory of earlier ones."""
+
+    def check_attention(self, observation: Mapping[str, Any], seed: int) -> None:  # noqa: B027
+        """Refuse an episode, before `begin`, if it is unknown which observations get ignored."""
 
     @abstractmethod
     def act(self, observation: Mapping[str, Any]) -> Any:

@@ -1,18 +1,22 @@
 """Playing episodes in a worker that is started, and started again, as needed."""
 
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import IO
 
+from jostle.episode.pace import Pace
 from jostle.errors import JostleError
 from jostle.hashing import canonical_json
 from jostle.plan.launch import episode_request, policy_request, scene_request
 from jostle.plan.plan import Episode, Plan, Setup
+from jostle.run.greetings import Greetings
 from jostle.run.server import Server
 from jostle.run.worker_process import WorkerLostError, WorkerProcess, scene_interpreter
 from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
 from jostle.store.rows import Row
+from jostle.store.store import Store
 
 MOST_FAILED_STARTS = 3
 """How many workers in a row may crash as they start before the rest of a shard is given up."""
@@ -44,8 +48,9 @@ class Player:
         self.setup: Setup | None = None
         self.details = "{}"
         self._failed_starts = 0
-        self.start_s = 0.0
-        """How long the last setup took to open."""
+        self._greetings = Greetings(Store(results))
+        self.paces: dict[tuple[str, str, str], Pace] = defaultdict(Pace)
+        """The time that each setup's starts and valid episodes took, by the setup's names."""
 
     def play(self, episode: Episode) -> Row:
         """The outcome's columns. Raises JostleError if no episode of its setup can be played."""
@@ -61,6 +66,13 @@ class Player:
             outcome = {"status": "error", "reason": str(error)}
         except JostleError as error:
             raise JostleError(self.server.cause_of_death() or str(error)) from error
+        pace, greeting = outcome.pop("pace", None), outcome.pop("greeting", None)
+        if outcome["status"] != "error":
+            if greeting is not None:
+                keys, scene = self.plan.policy_keys(setup), self.plan.scene_keys(setup)
+                outcome["greeting"] = self._greetings.record(greeting, setup, keys, scene)
+            if outcome["steps"]:
+                self.paces[setup.names] += Pace(**pace)
         return outcome | {"details": self.details}
 
     def _open(self, setup: Setup) -> WorkerProcess:
@@ -74,10 +86,11 @@ class Player:
         served = self.server.start(keys, setup.task) if keys.serve else None
         worker = self.open_scene(setup)  # While the server loads its weights.
         if served:
-            served.wait(self.plan.scene_keys(setup).state)
+            self._greetings.check(served.wait(), setup, keys, self.plan.scene_keys(setup))
         worker.ask("open_policy", policy_request(self.plan, setup, served.port if served else None))
         self._check_files(setup)
-        self.setup, self.start_s = setup, time.monotonic() - began
+        self.setup = setup
+        self.paces[setup.names] += Pace(starts=1, start_s=time.monotonic() - began)
         return worker
 
     def open_scene(self, setup: Setup) -> WorkerProcess:

@@ -11,7 +11,7 @@ import time
 from collections import deque
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import psutil
 
@@ -20,13 +20,15 @@ from jostle.plan.launch import policy_settings
 from jostle.plan.servers import PORT, serves_each_task
 from jostle.policies.open import open_client
 from jostle.policies.servers.api_key import read_key, without_key
-from jostle.run.server_checks import GREETING_TIMEOUT_S, unmet_needs
+from jostle.policies.servers.greeting import Greeting
 from jostle.study.config import PolicyConfig
 
 START_TIMEOUT_S = 3600
 """A first start may download the weights."""
 MOST_REFUSALS_S = 300
 """How long it may listen without greeting us, as a container's port does while the model loads."""
+GREETING_TIMEOUT_S = 20
+"""How long one attempt may take. Until the server has greeted us, no episode keeps it busy."""
 STOP_TIMEOUT_S = 5
 POLL_S = 0.1
 # Its input ends when this process does, even by `kill -9`.
@@ -75,7 +77,7 @@ class Running:
         self._last_lines: deque[str] = deque(maxlen=3)
         self._waiting = threading.Lock()
         self._fault: str | None = None
-        self._has_answered = False
+        self._greeting: Greeting | None = None
         self._held = ExitStack()
         self.port = self._held.enter_context(_reserve_port()).getsockname()[1]
         self._process = subprocess.Popen(
@@ -106,20 +108,19 @@ class Running:
                     self._last_lines.append(line[-300:])
                     _write(log, f"[server] {line}")
 
-    def wait(self, state: str) -> None:
-        """Wait until it answers in its protocol. `state` is the scene's rotation convention."""
+    def wait(self) -> Greeting:
+        """Wait until it answers in its protocol, and return its first greeting."""
         with self._waiting:
-            if not (self._has_answered or self._fault):
+            if self._greeting is None and not self._fault:
                 try:
-                    for warning in unmet_needs(self._first_greeting(), self.keys, [state]):
-                        print(f"warning: {warning}", file=sys.stderr)
-                    self._has_answered = True
+                    self._greeting = self._first_greeting()
                 except JostleError as error:
                     self._fault = str(error)
-        if self._fault:
+        if self._greeting is None:
             raise JostleError(self._fault)
+        return self._greeting
 
-    def _first_greeting(self) -> dict[str, Any]:
+    def _first_greeting(self) -> Greeting:
         from jostle.policies.servers.connection import AbsentError, RejectedError
 
         settings = policy_settings(self.keys, GREETING_TIMEOUT_S, self.port)

@@ -1,34 +1,43 @@
 """Checking, before any episode, that the servers which are needed can be used."""
 
+import sys
+import threading
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing
-from typing import Any
 
 from jostle.errors import JostleError
 from jostle.plan.launch import policy_settings
+from jostle.plan.plan import Setup
 from jostle.plan.servers import ServerDemands
 from jostle.policies.open import open_client
 from jostle.policies.servers.api_key import read_key
-from jostle.policies.servers.presets import inputs_with_preset
+from jostle.policies.servers.greeting import Greeting
+from jostle.run.greetings import Greetings
 from jostle.run.probe import Offered
+from jostle.store.store import Store
 from jostle.study.config import PolicyConfig
 
-GREETING_TIMEOUT_S = 20
-IRRELEVANT_NEEDS = {"seed"}
+PATIENCE_S = 10
+"""How long a server may keep its greeting before the user is told of the wait."""
 
 
 def check_servers(
-    servers: Iterable[ServerDemands], offered: Offered, needed: Collection[str]
+    servers: Iterable[ServerDemands], offered: Offered, needed: Collection[Setup], store: Store
 ) -> tuple[list[str], list[str]]:
-    """The faults and the warnings. Only the policies in `needed` have their servers asked."""
+    """The faults and the warnings. Only the servers of the `needed` setups are contacted."""
     faults: list[str] = []
     warnings: list[str] = []
     first: dict[str, ServerDemands] = {}
     for server in servers:
         for (scene, task), capabilities in offered.items():
-            if scene in server.states:
+            if scene in server.scenes:
                 faults += server.faults_on(task, capabilities)
-        if server.policy not in needed:
+        setups = {
+            (setup.scene, setup.identity.policy_files): setup
+            for setup in needed
+            if setup.policy == server.policy
+        }
+        if not setups:
             continue
         warnings += _namesakes(first.setdefault(_request(server.keys), server), server)
         try:
@@ -37,9 +46,10 @@ def check_servers(
             faults.append(f"{server.where['api_key_env']}: {error}")
             continue
         try:
-            if not server.keys.serve:
-                unmet = unmet_needs(_greet(server.keys), server.keys, server.states.values())
-                warnings += (f"{server.where['url']}: {warning}" for warning in unmet)
+            if not server.keys.serve:  # A job checks the server that it starts.
+                greeting, greetings = _greet(server), Greetings(store)
+                for setup in setups.values():
+                    greetings.check(greeting, setup, server.keys, server.scenes[setup.scene])
         except JostleError as error:
             faults.append(f"{server.where['url']}: {error}")
     return faults, warnings
@@ -59,27 +69,17 @@ def _namesakes(first: ServerDemands, other: ServerDemands) -> Iterator[str]:
         )
 
 
-def _greet(keys: PolicyConfig) -> dict[str, Any]:
-    with closing(open_client(policy_settings(keys, GREETING_TIMEOUT_S, port=None))) as client:
-        return client.reach()
-
-
-def unmet_needs(needs: dict[str, Any], keys: PolicyConfig, states: Iterable[str]) -> Iterator[str]:
-    """A vla-eval server names settings for its own harness, and runs on silently without them."""
-    sent = [each.keys for each in inputs_with_preset(keys.preset, keys.inputs)]
-    for name, value in needs.items():
-        if name == "quat_no_antipodal":
-            convention = "robosuite" if value else "canonical"
-            if set(states) != {convention}:
-                yield f"the server expects the scene to have `state: {convention}`."
-        elif name == "send_wrist_image":
-            if value and sent and sum(keys[0] == "images" for keys in sent) < 2:
-                yield "the server expects a wrist picture, as the second of `images` in `inputs`."
-        elif name == "send_state":
-            if value and sent and not {("state",), ("states",)} & set(sent):
-                yield "the server expects `states` in `inputs`."
-        elif value and name not in IRRELEVANT_NEEDS:
-            yield (
-                f"the server asks its harness for {name}={value!r}. Jostle doesn't act on that: "
-                "check that the scene's `options` match it."
-            )
+def _greet(server: ServerDemands) -> Greeting:
+    """Wait for a greeting as long as for an action: openpi's server is silent while it infers."""
+    hint = " If it is vla-eval's, use `vla_eval`." if server.keys.openpi else ""
+    note = (
+        f"Waiting up to {server.timeout_s:g} s for the server of '{server.policy}', "
+        f"which may be busy.{hint}"
+    )
+    timer = threading.Timer(PATIENCE_S, lambda: print(note, file=sys.stderr))
+    timer.start()
+    try:
+        with closing(open_client(policy_settings(server.keys, server.timeout_s, None))) as client:
+            return client.reach()
+    finally:
+        timer.cancel()

@@ -1,14 +1,14 @@
 """The supervisor of one shard: it hands out episodes, and keeps what comes back."""
 
 import threading
-import time
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing
 from itertools import groupby
 from pathlib import Path
 
+from jostle.episode.pace import Pace
 from jostle.errors import JostleError
 from jostle.hashing import canonical_json
 from jostle.plan.chooser import Chooser
@@ -16,7 +16,7 @@ from jostle.plan.plan import Episode
 from jostle.plan.servers import serves_each_task
 from jostle.plan.shards import Shard
 from jostle.plan.taken import TakenLog
-from jostle.plan.timings import Timing, write_timing
+from jostle.plan.timings import add_timing
 from jostle.run.player import Player
 from jostle.store.journal import Journal
 from jostle.store.rows import Row
@@ -63,8 +63,6 @@ class Supervisor:
         self.stopped = False
         self.unavailable: dict[str, str] = {}
         """For each policy whose other episodes aren't even tried, the reason."""
-        self.seconds: dict[str, list[float]] = defaultdict(list)
-        """How long each policy's valid episodes took."""
 
     def run(self, threads: list[Players], time_s: float | None = None) -> bool:
         """Play with one thread for each entry. Returns whether it finished within `time_s`."""
@@ -80,10 +78,9 @@ class Supervisor:
             self.store.add(self.journal.rows)
             self.journal.path.unlink(missing_ok=True)
         for setup in self.shard.plan.setups:
-            if seconds := self.seconds[setup.policy]:
-                start_s = max(players[setup.policy].start_s for players in threads)
-                timing = Timing(start_s, sum(seconds) / len(seconds) / len(threads))
-                write_timing(setup, self.store.results, timing)
+            pace = sum((players[setup.policy].paces[setup.names] for players in threads), Pace())
+            if pace.episodes:
+                add_timing(self.shard.plan, setup, self.store.results, pace, len(threads))
         return not running
 
     def _stop(self, threads: list[Players], futures: list[Future[None]]) -> None:
@@ -148,14 +145,9 @@ class Supervisor:
 
     def _play(self, player: Player, episode: Episode) -> Row:
         policy = episode.setup.policy
-        began, was_open = time.monotonic(), player.setup is episode.setup
         try:
             if policy not in self.unavailable:
-                outcome = player.play(episode)
-                if outcome["status"] != "error":
-                    spent_s = time.monotonic() - began
-                    self.seconds[policy].append(spent_s - (0 if was_open else player.start_s))
-                return outcome
+                return player.play(episode)
         except JostleError as error:
             self.unavailable[policy] = str(error)
         return {"status": "error", "reason": self.unavailable[policy]}

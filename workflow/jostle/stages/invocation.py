@@ -174,9 +174,10 @@ class Invocation:
         if self.shards:
             known = [(probe, probe.cached(self.results)) for probe in self.probes]
             cached = Probed([(probe.scene, probe.task, found) for probe, found in known if found])
-            policies = [policy for shard in self.shards.values() for policy in shard.policies]
+            setups = {s.names: s for shard in self.shards.values() for s in shard.plan.setups}
             write_order(
-                work.checks, Checks(self.draft.demands, self.draft.servers, cached, policies)
+                work.checks,
+                Checks(self.draft.demands, self.draft.servers, cached, [*setups.values()]),
             )
         names = [*self.shards, *self.probe_jobs, *self.gallery_jobs]
         settings = Settings(

@@ -44,7 +44,6 @@ def check_here(
     A scene whose conda environment isn't built yet is left to the workflow.
     """
     probes = draft.probes if setups is None else draft.probes_for(setups)
-    policies = {setup.policy for setup in setups or ()}
     offered, unprobed = _probe(study, probes, results, use_conda)
     faults, warnings = validate(draft.demands, offered, study.folder)
     warnings += (
@@ -52,7 +51,9 @@ def check_here(
         for probe in probes
         if (probe.scene, probe.task) not in offered
     )
-    server_faults, server_warnings = check_servers(draft.servers, offered, policies)
+    server_faults, server_warnings = check_servers(
+        draft.servers, offered, setups or (), Store(results)
+    )
     if faults := draft.faults + unprobed + faults + server_faults:
         raise refusal(faults)
     return warnings + server_warnings

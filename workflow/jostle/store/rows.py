@@ -60,6 +60,7 @@ SCHEMA = pa.schema(
         **dict.fromkeys(BINARY, pa.large_binary()),
         "loaded": pa.string(),
         "reproducible": pa.bool_(),
+        "greeting": pa.string(),
     },
     metadata=format_metadata(STORE_FORMAT),
 )

@@ -23,7 +23,15 @@ from jostle.study.resources import JobResources
 
 MOST_STEPS = 1_000_000
 MOST_PIXELS_A_SIDE = 4096
-SERVER_KEYS = ("version", "serve", "preset", "inputs", "api_key_env")
+SERVER_KEYS = (
+    "version",
+    "serve",
+    "preset",
+    "inputs",
+    "api_key_env",
+    "chunk_size",
+    "ignore_greeting",
+)
 PYTHON_KEYS = ("args", "path")
 
 Side = Annotated[Count, Field(le=MOST_PIXELS_A_SIDE)]
@@ -115,6 +123,10 @@ class PolicyConfig(Model):
     """The environment variable that holds the server's key."""
     replan: Count | None = None
     """How many actions of each chunk are used. All by default."""
+    chunk_size: Count | None = None
+    """How many actions a vla-eval server queues after each observation that it looks at."""
+    ignore_greeting: Names = []
+    """The entries of a server's greeting that are neither compared nor taken as requests."""
     files: Names = []
     """Files, folders or globs whose content is part of the identity. `{task}` works here."""
     on_error: Literal["retry", "fail"] = "retry"

@@ -7,35 +7,42 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
+import numpy as np
+
 from jostle.errors import JostleError
 from jostle.policies.policy import Policy, PolicyError, PolicySettings, UnavailableError
 from jostle.policies.servers.api_key import read_key, without_key
-from jostle.policies.servers.connection import Connection, RejectedError, SilenceError
+from jostle.policies.servers.connection import Connection, DroppedError, RejectedError, SilenceError
+from jostle.policies.servers.greeting import Greeting, needs_of, read_greeting
 from jostle.policies.servers.inputs import compose
 from jostle.policies.servers.presets import find_preset, inputs_with_preset
 
 PAUSES_S = (0.2, 1.0)
 """The pauses between attempts to connect. After the last attempt, the server counts as dead."""
+BUSY_S = 1
+"""A server that holds an attempt this long before it drops it is busy, and not dead."""
 MOST_SILENCES = 2
 """The server counts as dead once this many episodes in a row time out."""
 
 
 class Client(Policy):
+    greeting: Greeting
     scheme: ClassVar[str]
     """The word before the key in the Authorization header."""
 
     def __init__(self, settings: PolicySettings) -> None:
-        replan = settings.replan or find_preset(settings.preset).replan
-        super().__init__(replace(settings, replan=replan))
+        self.preset = find_preset(settings)
+        super().__init__(replace(settings, replan=settings.replan or self.preset.replan))
         self.url = str(settings.openpi or settings.vla_eval)
-        self.inputs = inputs_with_preset(settings.preset, settings.inputs)
+        self.inputs = inputs_with_preset(settings)
+        self.greeting = {}
         self._key = read_key(settings.api_key_env)
         self._silences = 0
         self._is_connected = False
 
     @abstractmethod
-    def greet(self) -> dict[str, Any]:
-        """Exchange greetings, and return what the server says that it needs of the scene."""
+    def greet(self) -> dict[Any, Any]:
+        """Exchange greetings, and return the server's."""
 
     @abstractmethod
     def infer(self, message: dict[str, Any]) -> dict[Any, Any]: ...
@@ -44,23 +51,28 @@ class Client(Policy):
         """The message with every field, for a policy that has no `inputs`."""
         return dict(observation)
 
-    def connect(self) -> dict[str, Any]:
+    def connect(self) -> Greeting:
         """Try once to connect, and return the server's greeting."""
         self.close()
         with self._keeping_the_key():
             authorization = self._key and f"{self.scheme} {self._key}"
             self.connection = Connection(self.url, authorization, self.settings.timeout_s)
             self._is_connected = True
-            return self.greet()
+            self.greeting = read_greeting(self.greet(), self._key)
+        return self.greeting
 
-    def reach(self) -> dict[str, Any]:
+    def reach(self) -> Greeting:
         """Connect, with retries. Raises UnavailableError if the server can't be reached."""
-        pauses = list(PAUSES_S)
+        pauses, deadline = list(PAUSES_S), time.monotonic() + self.settings.timeout_s
         while True:
+            began = time.monotonic()
             try:
                 return self.connect()
             except JostleError as error:
                 self.close()
+                # openpi's server drops a handshake that its own inference has held up for 10 s.
+                if isinstance(error, DroppedError) and began + BUSY_S < time.monotonic() < deadline:
+                    continue
                 if not pauses or isinstance(error, SilenceError | RejectedError):
                     raise UnavailableError(f"can't use the server at {self.url}: {error}") from None
             time.sleep(pauses.pop(0))
@@ -74,7 +86,14 @@ class Client(Policy):
         self.reach()
 
     def act(self, observation: Mapping[str, Any]) -> Any:
-        message = compose(self.inputs, observation) if self.inputs else self.everything(observation)
+        return self.actions_for(self.message(observation))
+
+    def message(self, observation: Mapping[str, Any]) -> dict[str, Any]:
+        needs = needs_of(self.greeting)
+        sent = [each for each in self.inputs if each.is_sent(needs)]
+        return compose(sent, observation) if self.inputs else self.everything(observation)
+
+    def actions_for(self, message: dict[str, Any]) -> Any:
         silences, self._silences = self._silences, 0
         try:
             with self._keeping_the_key():
@@ -86,7 +105,8 @@ class Client(Policy):
             self._silences = silences + 1
             self.close()
             raise
-        return reply.get("actions", reply.get("action"))
+        actions = reply.get("actions", reply.get("action"))
+        return _with_rounded_gripper(actions) if self.preset.rounds_gripper else actions
 
     def end(self, success: bool | None) -> None:
         if self._is_connected:
@@ -114,3 +134,13 @@ class Client(Policy):
             yield
         except (JostleError, PolicyError) as error:
             raise type(error)(without_key(str(error), self._key)) from None
+
+
+def _with_rounded_gripper(actions: Any) -> Any:
+    """The actions with -1 or 1 as each one's last number. A faulty answer stays as it is."""
+    with suppress(TypeError, ValueError, IndexError):
+        rounded = np.array(actions, dtype=float)
+        if np.isfinite(rounded).all():
+            rounded[..., -1] = np.where(rounded[..., -1] < 0, -1, 1)
+            return rounded
+    return actions

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from urllib.parse import urlsplit
 
-from websockets.exceptions import InvalidStatus, WebSocketException
+from websockets.exceptions import ConnectionClosed, InvalidStatus, WebSocketException
 from websockets.sync.client import connect
 
 from jostle.errors import JostleError, describe
@@ -30,6 +30,14 @@ class SilenceError(JostleError):
 
 class RejectedError(JostleError):
     """The server turned the connection down, and would again."""
+
+
+class DroppedError(JostleError):
+    """The server took the connection, and then closed it."""
+
+
+class KeepaliveError(DroppedError):
+    """The server closed the connection because it was too busy to read our answer to its ping."""
 
 
 class Connection:
@@ -84,4 +92,11 @@ class Connection:
             if isinstance(error, TimeoutError):
                 waited = f"{self.timeout_s:g} s"
                 raise SilenceError(f"timed out: no answer from the server in {waited}.") from None
-            raise JostleError(f"{mishap} ({describe(error)}).") from None
+            raise _kind_of(error)(f"{mishap} ({describe(error)}).") from None
+
+
+def _kind_of(error: Exception) -> type[JostleError]:
+    if isinstance(error, ConnectionClosed) and error.rcvd and "keepalive" in error.rcvd.reason:
+        return KeepaliveError
+    is_drop = isinstance(error, ConnectionError | EOFError | WebSocketException)
+    return DroppedError if is_drop else JostleError

@@ -36,6 +36,7 @@ OPTIONS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "size": (_is_size, f"1 to {MOST_PIXELS_A_SIDE} pixels, as a number or {{width, height}}"),
     "stretch": (lambda value: value is True, "true or false"),
     "channels_first": (lambda value: value is True, "true or false"),
+    "if_asked": (lambda value: isinstance(value, str), "a setting's name, such as send_state"),
 }
 
 
@@ -49,6 +50,10 @@ class Input:
     @property
     def fields(self) -> list[str]:
         return list(self.rule.get("from", []))
+
+    def is_sent(self, needs: Mapping[str, Any]) -> bool:
+        """Whether it goes to a server whose greeting asks for these settings."""
+        return "if_asked" not in self.rule or bool(needs.get(self.rule["if_asked"]))
 
     def faults(self) -> Iterator[str]:
         rule = self.rule

@@ -1,47 +1,99 @@
-"""What the policies of a known family expect, as keys that a study could spell out itself."""
+"""Presets: what a benchmark's own harness sends to a server, mostly as `inputs`."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from jostle.policies.servers.inputs import Input, read_inputs
 
 
 @dataclass(frozen=True)
 class Preset:
-    protocol: str | None = None
     inputs: dict[str, Any] = field(default_factory=dict)
     replan: int | None = None
     state: str | None = None
-    """The rotation convention that the family expects in `states`."""
+    """The rotation convention that the harness always uses in `states`."""
     camera_side: int | None = None
-    """The side, in pixels, at which the family's training pictures were rendered."""
+    """The side, in pixels, at which the harness renders its pictures."""
+    needs: dict[str, Any] = field(default_factory=dict)
+    """The settings that the harness assumes unless a server's greeting asks for others."""
+    foreign_needs: tuple[str, ...] = ()
+    """Settings of other benchmarks, which servers ask for everywhere and the harness drops."""
+    rounds_gripper: bool = False
+    """Whether the harness turns an action's last number into -1 or 1."""
 
 
-def _libero_picture(camera: str) -> dict[str, Any]:
-    # openpi turns the raw picture by 180°. Ours is already upright, which leaves a mirror.
-    return {"from": f"images.{camera}", "flip": "horizontal", "size": 224}
+def _mirrored(camera: str, **options: Any) -> dict[str, Any]:
+    # Both harnesses turn LIBERO's raw picture by 180°. Ours is upright, which leaves a mirror.
+    return {"from": f"images.{camera}", "flip": "horizontal", **options}
 
 
 PRESETS = {
-    "libero": Preset(
-        "openpi",
-        inputs={
-            "observation/image": _libero_picture("agentview"),
-            "observation/wrist_image": _libero_picture("robot0_eye_in_hand"),
-            "observation/state": "states",
-            "prompt": "instruction",
-        },
-        replan=5,
-        state="robosuite",
-        camera_side=256,
-    ),
+    "openpi": {
+        "libero": Preset(
+            {
+                "observation/image": _mirrored("agentview", size=224),
+                "observation/wrist_image": _mirrored("robot0_eye_in_hand", size=224),
+                "observation/state": "states",
+                "prompt": "instruction",
+            },
+            replan=5,
+            state="robosuite",
+            camera_side=256,
+        ),
+        "none": Preset(),
+    },
+    "vla_eval": {
+        "libero": Preset(
+            {
+                # Some servers feed their model every picture, so the wrist's isn't always sent.
+                "images": {
+                    "agentview": _mirrored("agentview"),
+                    "wrist": _mirrored("robot0_eye_in_hand", if_asked="send_wrist_image"),
+                },
+                "task_description": "instruction",
+                "states": {"from": "states", "if_asked": "send_state"},
+            },
+            camera_side=256,
+            needs={"quat_no_antipodal": False},
+            foreign_needs=("deterministic_episodes", "max_episode_steps", "success_mode"),
+            rounds_gripper=True,
+        ),
+        "robotwin": Preset(
+            {
+                "images": {
+                    name: f"images.{name}"
+                    for name in ("head_camera", "left_camera", "right_camera")
+                },
+                "task_description": "instruction",
+                "joint_state": "states",
+            },
+            foreign_needs=("send_state", "send_wrist_image"),
+        ),
+        "none": Preset(),
+    },
 }
+"""The presets by protocol and name. One that is made for a backend has that backend's name."""
 
 
-def find_preset(name: str | None) -> Preset:
-    """The named preset. It is empty for no name, and for a wrong one, which the plan refuses."""
-    return PRESETS.get(name or "", Preset())
+class ServerKeys(Protocol):
+    """The keys that choose a policy's inputs, in a study's config or a worker's settings."""
+
+    @property
+    def openpi(self) -> str | None: ...
+    @property
+    def preset(self) -> str | None: ...
+    @property
+    def inputs(self) -> dict[str, Any]: ...
 
 
-def inputs_with_preset(preset: str | None, declared: dict[str, Any]) -> list[Input]:
-    return read_inputs(find_preset(preset).inputs | declared)
+def protocol_of(keys: ServerKeys) -> str:
+    return "openpi" if keys.openpi else "vla_eval"
+
+
+def find_preset(keys: ServerKeys) -> Preset:
+    """The policy's preset. It is empty for no name, and for a wrong one, which the plan refuses."""
+    return PRESETS[protocol_of(keys)].get(keys.preset or "", Preset())
+
+
+def inputs_with_preset(keys: ServerKeys) -> list[Input]:
+    return read_inputs(find_preset(keys).inputs | keys.inputs)
