@@ -89,6 +89,25 @@ def test_the_limit_of_an_actuator_that_exerts_nothing_has_no_effect(option, attr
         assert play(scene, Recorder([1]), [halved]).status == "no_effect"
 
 
+@pytest.mark.parametrize(("factor", "status"), [(0.1, "no_effect"), (0.005, "ok")])
+def test_a_servo_cant_reach_a_limit_beyond_its_stiffness_times_its_travel(factor, status):
+    servo = '<position name="a" joint="x" kp="10" ctrlrange="-1 1" forcerange="-1000 1000"/>'
+    scene = rig(body(f'name="x" {slide("1 0 0")} range="-1 1"'), f"<actuator>{servo}</actuator>")
+    weaker = {"type": "scale_actuator", "target": "a", "args": {"factor": factor}}
+    clean, record = (play(scene, Recorder([1]), each) for each in ([], [weaker]))
+    assert record.status == status
+    assert (record.trajectory_digest == clean.trajectory_digest) == (status == "no_effect")
+
+
+def test_a_force_that_the_environment_overwrites_is_an_error():
+    scene = rig(body('type="free"'))
+    inner, step = scene.env.unwrapped, scene.env.unwrapped.step
+    inner.step = lambda action: inner.data.xfrc_applied.fill(0) or step(action)
+    wind = {"type": "apply_force", "target": "b", "args": {"wrench": [1, 0, 0, 0, 0, 0]}}
+    assert "overwrites" in play(scene, Recorder([0]), [wind], expect_error=True).reason
+    assert play(scene, Recorder([0])).status == "ok"
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_the_receipt_shows_the_friction_of_the_contact_that_mujoco_makes(seed):
     rng = np.random.default_rng(seed)

@@ -183,3 +183,30 @@ def test_what_each_body_offers():
     assert abilities["mat"] == (True, False)
     assert abilities["left_hand"] == (False, True)
     assert abilities["table"] == abilities["left_base"] == (False, False)
+
+
+def test_a_drawn_push_on_a_link_is_along_the_horizontal_line_that_it_can_move_in():
+    scene = tabletop(max_steps=1)
+    traits = scene.part(Bodies).offers()["body"]
+    assert [traits[name]["on_a_line"] for name in ("left_upper_arm", "left_hand")] == [True, False]
+    assert not traits["left_turret"]["travels"]  # Its centre of mass is on its axis.
+    push, sizes = effect("push_body", "left_upper_arm", impulse=1), []
+    for seed in range(4):
+        (receipt,) = play(scene, Recorder(scene.idle_action()), [push], seed).receipts
+        sizes.append(np.linalg.norm(json.loads(receipt.after)["left_upper_arm"]))
+    assert sizes == pytest.approx([sizes[0]] * 4, rel=1e-4)
+    assert sizes[0] > 0.05
+
+
+def test_a_control_range_wider_than_the_joints_has_no_effect():
+    scene = tabletop(max_steps=1)
+    wider = effect("scale_control", FINGERS[0], factor=2)
+    assert play(scene, Recorder(scene.idle_action()), [wider]).status == "no_effect"
+
+
+@pytest.mark.parametrize("lag", [effect("delay_action", [], steps=5), effect("drop_action", [])])
+def test_the_robot_stays_still_until_an_action_arrives(lag):
+    scene = tabletop(max_steps=5)
+    policy = Recorder(np.zeros(14), "states")
+    play(scene, policy, [lag])
+    assert policy.seen[-1]["states"] == pytest.approx(policy.seen[0]["states"], abs=5e-3)

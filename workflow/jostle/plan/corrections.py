@@ -143,24 +143,24 @@ def _hidden_limit(case: Case, perturbation: Perturbation, probe: GetOffered) -> 
     effect = perturbation.effect
     if not issubclass(effect, LimitScaling) or case.backend not in BACKENDS:
         return None
-    # The only force limits of these robots are those of servos, which nothing else caps.
-    is_uncapped = case.backend == "sapien" or (
-        case.has_stock_robot and not case.has_actuator_limits
-    )
-    if _is_identity(perturbation) or (perturbation.type == "scale_actuator" and is_uncapped):
-        return None
-    traits, declared = _traits(probe(), "actuator", perturbation), perturbation.values["factor"]
-    factors = extremes(declared)
-    if isinstance(declared, dict) and "uniform" in declared:
-        factors = np.linspace(factors[0], factors[1], 101).tolist()
-    is_hidden = any(all(effect.is_hidden(each, factor) for each in traits) for factor in factors)
-    # One perturbation can also lower a limit until it hides another's.
+    # One perturbation can also move a limit until it hides another's.
     is_shared = any(
         other is not perturbation
         and issubclass(other.effect, LimitScaling)
         and set(other.target) & set(perturbation.target)
         for other in case.perturbations
     )
+    # On these robots, a force limit is always the tightest one at first.
+    binds = case.backend == "sapien" or (case.has_stock_robot and not case.has_actuator_limits)
+    if _is_identity(perturbation) or (
+        perturbation.type == "scale_actuator" and binds and not is_shared
+    ):
+        return None
+    traits, declared = _traits(probe(), "actuator", perturbation), perturbation.values["factor"]
+    factors = extremes(declared)
+    if isinstance(declared, dict) and "uniform" in declared:
+        factors = np.linspace(factors[0], factors[1], 101).tolist()
+    is_hidden = any(all(effect.is_hidden(each, factor) for each in traits) for factor in factors)
     can_be_hidden = is_shared and all(effect.cap_trait in each for each in traits)
     return "hidden limit" if is_hidden or can_be_hidden else None
 

@@ -20,6 +20,8 @@ LIMITED_TRANSMISSIONS = {
     int(mujoco.mjtTrn.mjTRN_TENDON): "tendon",
 }
 """The prefix of the model's arrays that hold each transmission's `actuatorfrcrange`."""
+OVERSHOOT = 0.5
+"""How far a joint is taken to pass its soft limits at most, as a share of its range."""
 
 
 class MujocoActuators(Actuators):
@@ -48,10 +50,7 @@ class MujocoActuators(Actuators):
 
     def force_cap(self, actuator: str) -> Array:
         own = self._actuator(actuator)
-        cap = self._transmitted(own)
-        if _is_motor(own) and self._clamps_control(own):
-            return np.array(np.clip(np.sort(own.ctrlrange * own.gainprm[0]), *cap))
-        return cap
+        return np.array(np.clip(self._demanded(own), *self._transmitted(own)))
 
     def control_range(self, actuator: str) -> Array:
         return np.array(self._actuator(actuator).ctrlrange)
@@ -85,6 +84,23 @@ class MujocoActuators(Actuators):
         is_off = self.simulation.disables("CLAMPCTRL")
         return bool(own.ctrllimited[0]) and not is_off
 
+    def _demanded(self, own: Any) -> Array:
+        """The range of the force that an actuator can ask for, within its control range."""
+        if not (_has_fixed_gain(own) and self._clamps_control(own)):
+            return NO_CAP
+        forces = np.sort(own.ctrlrange * own.gainprm[0])
+        if _is_motor(own):
+            return forces
+        model, (offset, stiffness, damping) = self.simulation.model, own.biasprm[:3]
+        on_joint = LIMITED_TRANSMISSIONS.get(own.trntype[0]) == "jnt"
+        if damping or not (
+            _is_position_servo(own) and on_joint and model.jnt_limited[own.trnid[0]]
+        ):
+            return NO_CAP
+        ends = model.jnt_range[own.trnid[0]]
+        reach = ends + OVERSHOOT * np.ptp(ends) * np.array([-1, 1])
+        return np.array(forces + offset + np.sort(stiffness * own.gear[0] * reach))
+
     def _transmitted(self, own: Any) -> Array:
         """The range of an actuator's force that its joint or tendon lets through."""
         model = self.simulation.model
@@ -104,14 +120,14 @@ class MujocoActuators(Actuators):
         return np.sort(limit / own.gear[0] if kind == "jnt" else limit)
 
 
+def _has_fixed_gain(own: Any) -> bool:
+    """Whether an actuator's force has a term that is a fixed multiple of its control."""
+    is_direct = own.dyntype[0] == mujoco.mjtDyn.mjDYN_NONE
+    return bool(is_direct and own.gaintype[0] == mujoco.mjtGain.mjGAIN_FIXED and own.gainprm[0])
+
+
 def _is_motor(own: Any) -> bool:
-    """Whether an actuator's force is a fixed multiple of its control."""
-    return bool(
-        own.dyntype[0] == mujoco.mjtDyn.mjDYN_NONE
-        and own.gaintype[0] == mujoco.mjtGain.mjGAIN_FIXED
-        and own.biastype[0] == mujoco.mjtBias.mjBIAS_NONE
-        and own.gainprm[0]
-    )
+    return _has_fixed_gain(own) and own.biastype[0] == mujoco.mjtBias.mjBIAS_NONE
 
 
 def _is_position_servo(own: Any) -> bool:

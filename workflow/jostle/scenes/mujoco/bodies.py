@@ -115,6 +115,7 @@ class MujocoBodies(Bodies):
 
     def set_wrench(self, body: str, wrench: Array) -> None:
         self.simulation.data.xfrc_applied[self._index(body)] = wrench
+        self.simulation.wrenches[body] = self.wrench(body)
 
     def mass(self, body: str) -> float:
         return float(self.model.body_mass[self._index(body)])

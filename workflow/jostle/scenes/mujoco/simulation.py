@@ -52,6 +52,8 @@ class Simulation:
     ) -> None:
         self._actuator_limits = actuator_limits
         self._reobserving = reobserving
+        self.wrenches: dict[str, Array] = {}
+        """The wrenches that effects have set in this episode, by body."""
 
     def attach(self, model: Any, data: Any) -> None:
         """Adopt the environment's model and data, after the scene is built and after each reset."""
@@ -71,6 +73,7 @@ class Simulation:
             model.actuator_forcerange[index] = (-limit, limit)
             model.actuator_forcelimited[index] = True
         self._warnings[:] = 0
+        self.wrenches = {}
 
     def names(self, kind: str) -> dict[str, int]:
         """Indices by name, for a kind in COUNTS. An unnamed element's name is its index."""
@@ -93,6 +96,12 @@ class Simulation:
     def advance(self, step: Callable[[Any], Result], action: Any) -> Result:
         """Run the environment's `step` under scaled friction, and raise if it became unstable."""
         result = self.friction.during(step, action)
+        for body, wrench in self.wrenches.items():
+            if wrench[self.data.xfrc_applied[self.index("body", body)] != wrench].any():
+                raise JostleError(
+                    f"The environment's step overwrites `xfrc_applied` of '{body}', so a force "
+                    "that is set there doesn't act. Use push_body."
+                )
         if self._warnings.tobytes() != self._no_warnings:
             for warning, cause in FAULTS.items():
                 if self._warnings[int(warning)]:

@@ -76,14 +76,13 @@ class RobosuiteLayout(Layout):
         xml = self._env.model.get_xml()
         model, data = with_props(xml, self._props, simulation.model, simulation.data)
         friction, forces = simulation.friction.factors[:-1].copy(), model.actuator_forcerange.copy()
-        # The new model carries this episode's edits on, and the old one is left without them.
-        simulation.restore()
-        self._move_to(model, data)
-        model.actuator_forcerange[:] = forces
-        for geom in np.flatnonzero(friction != 1):
-            simulation.friction.scale(geom, friction[geom])
         with simulation.editing():
-            pass
+            # The new model carries this episode's edits on, and the old one is left without them.
+            simulation.restore()
+            self._move_to(model, data)
+            model.actuator_forcerange[:] = forces
+            for geom in np.flatnonzero(friction != 1):
+                simulation.friction.scale(geom, friction[geom])
 
     def _move_to(self, model: Any, data: Any) -> None:
         sim = self._env.sim
