@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jostle.errors import JostleError
+from jostle.scenes.watch import Watch
 
 Array = NDArray[np.float64]
 Picture = NDArray[np.uint8]
@@ -96,6 +97,8 @@ class Scene(ABC):
     params: Sequence[str] | None = None
     """The params that `reset` reads, or None if the scene can't tell."""
     events: Sequence[str] = ()
+    milestones: Sequence[str] = ()
+    """The events on the way to the goal, in order, for a scene that gives no `milestones`."""
     details: Mapping[str, str] = {}
     """Choices that the scene made by itself, such as a fast path, for plan.json."""
 
@@ -170,6 +173,18 @@ class Scene(ABC):
 
     def happened(self, event: str) -> bool:
         raise JostleError(f"This scene has no event '{event}'.")
+
+    def reward(self) -> float | None:
+        """The simulator's reward for the last step, or None if it gives no rewards."""
+        return None
+
+    def info(self) -> Mapping[str, Any]:
+        """What else the simulator said about the last step. Measures and milestones name keys."""
+        return {}
+
+    def watch(self) -> Watch:
+        """A new observer for the episode that has just begun."""
+        return Watch()
 
     def alternatives(self, field: str) -> dict[str, list[str]]:
         """Other representations of a field, by kind. A picture can come from another camera."""
