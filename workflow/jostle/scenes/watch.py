@@ -14,6 +14,13 @@ class Watch:
     def after_step(self) -> None:
         """Note what the step that has just been taken showed."""
 
+    def reached(self) -> dict[str, bool]:
+        """Each milestone that it follows itself, and whether that has been reached so far.
+
+        Any other milestone is one of the scene's events, or a key of its `info`.
+        """
+        return {}
+
     def collision_force(self) -> float | None:
         """The largest force so far, in N, between the robot and what it shouldn't touch.
 
