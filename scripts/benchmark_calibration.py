@@ -14,7 +14,7 @@ from planted_policies import Case, random, share
 from scipy import stats
 
 from jostle.analysis.inference.estimate import Array, Z
-from jostle.analysis.inference.paired import centre_and_error, difference_of_units
+from jostle.analysis.inference.paired import centre_and_error, difference_of_units, margin_bound
 
 DESIGNS = (
     *(Case(1, 1, 200), Case(1, 6, 30), Case(1, 10, 50), Case(1, 30, 5, uneven=True)),
@@ -36,20 +36,39 @@ def false_verdicts(case: Case, runs: int) -> str:
     return f"{share(anywhere)} ({np.mean(on_scenarios):.1%})"
 
 
-def intervals(case: Case, runs: int) -> tuple[Array, Array, Array]:
+def intervals(case: Case, runs: int, for_margin: bool = False) -> tuple[Array, Array, Array]:
     """The ends of the pooled interval in each run, and the width of a t interval."""
     sizes, theirs, ours = np.array([case.counts() for _ in range(runs)]).transpose(1, 0, 2)
     means, weights = (ours - theirs) / sizes, sizes / sizes.mean(axis=1, keepdims=True)
     centre, error = centre_and_error(means, weights)
     difference = (means * weights).mean(axis=1)
+    bound = margin_bound(means, weights) if for_margin else difference
     student = 2 * stats.t.ppf(0.975, case.scenarios - 1) * stats.sem(means, axis=1)
-    ends = np.minimum(centre - Z * error, difference), np.maximum(centre + Z * error, difference)
+    ends = np.minimum(centre - Z * error, bound), np.maximum(centre + Z * error, difference)
     return *ends, student
 
 
 def passes_wrongly(case: Case, runs: int) -> Array:
     """A margin as large as the true drop. The other rows can only make it harder to pass."""
-    return intervals(case, runs)[0] > -case.drop
+    return intervals(case, runs, for_margin=True)[0] > -case.drop
+
+
+def worst_exact_pass() -> str:
+    """The largest chance to pass wrongly where each scenario has one of two differences.
+
+    That is a rare loss with endless seeds. It is computed, not simulated, for every size.
+    """
+    found = []
+    gaps = ((1.0, 0.0), (0.9, 0.0), (0.7, 0.0), (0.5, 0.0), (0.9, 0.1), (0.8, 0.2), (0.5, 0.1))
+    for (loss, gain), scenarios in itertools.product(gaps, range(5, 301)):
+        bad, means = np.arange(scenarios + 1), np.array([-loss, gain])
+        counts = np.column_stack([bad, scenarios - bad])
+        centre, error = centre_and_error(means, counts=counts)
+        low = np.minimum(centre - Z * error, margin_bound(means, counts=counts))
+        margins = np.array([0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.3])[:, None]
+        chances = stats.binom.pmf(bad, scenarios, (margins + gain) / (loss + gain))
+        found.append(((chances * (low > -margins)).sum(axis=1).max(), scenarios, loss, gain))
+    return "{:.1%}  ({} scenarios, which lose {} or gain {})".format(*max(found))
 
 
 def misses(case: Case, runs: int) -> Array:
@@ -99,6 +118,8 @@ def main() -> None:
         nulls = [replace(case, world="rare failures", drop=0.0) for case in cases[::9]]
         figures = worst(passes_wrongly, cases, runs // 2), worst(misses, cases + nulls, runs // 2)
         print(f"  {scenarios:3} scenarios ", " | ".join(figures), flush=True)
+
+    print("  5 to 300 scenarios, with endless seeds:", worst_exact_pass())
 
     print("The interval's width over a t interval's at 90% success, with 1, 5 and 50 seeds")
     for scenarios in (10, 30, 120):

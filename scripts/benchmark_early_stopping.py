@@ -20,7 +20,7 @@ WAVES = 10
 def estimate(pairs: int, lost: int, won: int, wave: int | None) -> Estimate:
     differences = np.repeat([-1, 1, 0], [lost, won, pairs - lost - won])
     look = Look(wave, WAVES) if wave else None
-    return paired_difference(differences < 0, differences > 0, look=look)
+    return paired_difference(differences < 0, differences > 0, look=look, for_margin=True)
 
 
 def decision(found: Estimate, margin: float | None) -> str | None:
@@ -28,7 +28,7 @@ def decision(found: Estimate, margin: float | None) -> str | None:
     low, high = found.interval or (-1, 1)
     significant = (found.p or 1) <= 0.05
     if margin is None:
-        return ("worse" if low + high < 0 else "better") if significant else None
+        return ("worse" if (found.difference or 0) < 0 else "better") if significant else None
     return "passed" if low > -margin else "missed" if significant and high < -margin else None
 
 
@@ -78,7 +78,7 @@ def main() -> None:
                 f"  {rate:.0%} less {drop}, up to {up_to}:", one_row(rate, drop, up_to, None, runs)
             )
     print("A margin of 0.1 passed, up to 200")
-    for rate, drop in ((0.98, 0.1), (0.9, 0.1), (0.6, 0.1), (0.9, 0.0), (0.9, 0.3)):
+    for rate, drop in ((1.0, 0.1), (0.9, 0.1), (0.6, 0.1), (0.9, 0.0), (0.9, 0.3)):
         print(f"  {rate:.0%} less {drop}:", one_row(rate, drop, 200, 0.1, runs), flush=True)
     print("False verdicts in a study with many rows")
     for case in (Case(3, 2, 50, 0.5, conditions=3), Case(1, 10, 20, 0.5, candidates=2)):

@@ -53,6 +53,15 @@ def test_a_margin_that_fails_for_want_of_scenarios_says_so():
     assert (worse["exit_code"], "--unit seed" in worse["summary"]) == (1, False)
 
 
+@pytest.mark.parametrize(("scenarios", "exit_code"), [(56, 1), (60, 0)])
+def test_a_margin_allows_for_failures_that_so_many_scenarios_could_have_missed(
+    scenarios, exit_code
+):
+    assert (0.95**scenarios > 0.05) == bool(exit_code)
+    rows = [played(name, [1] * scenarios, seeds=2) for name in ("old", "new")]
+    assert compared(*rows, margin=0.05)["exit_code"] == exit_code
+
+
 def test_auto_never_passes_a_margin_that_scenario_would_not():
     random, passed = np.random.default_rng(0), 0
     for scenarios in random.integers(2, 10, 40):

@@ -31,7 +31,7 @@ def test_the_advised_episodes_give_mcnemars_test_its_power(rate, drop, tmp_path,
 def test_the_chance_over_scenarios_is_that_of_the_real_test(scenarios, drop, margin):
     random, sizes = np.random.default_rng(0), np.full(scenarios, 15)
     found = [
-        difference_of_units(sizes, random.binomial(sizes, 0.9), random.binomial(sizes, 0.9 - drop))
+        difference_of_units(sizes, *random.binomial(sizes, [[0.9], [0.9 - drop]]), for_margin=True)
         for _ in range(400)
     ]
     share = np.mean([each.interval[0] > -margin if margin else each.p <= 0.05 for each in found])

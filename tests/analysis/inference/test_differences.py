@@ -9,7 +9,7 @@ from scipy import stats
 from jostle.analysis.inference.estimate import SMALLEST_P, rate_interval
 from jostle.analysis.inference.exact import sign_flip_p, stratified_p
 from jostle.analysis.inference.multiplicity import judge
-from jostle.analysis.inference.paired import difference_of_units, paired_difference
+from jostle.analysis.inference.paired import difference_of_units, margin_bound, paired_difference
 from jostle.analysis.inference.unpaired import unpaired_difference
 
 quick = settings(derandomize=True, deadline=None, max_examples=80, database=None)
@@ -86,6 +86,30 @@ def test_the_interval_allows_for_a_bad_scenario_that_was_not_drawn():
         low, high = difference_of_units(sizes, theirs, ours).interval
         missed += not low <= 0 <= high
     assert missed <= 10
+
+
+@pytest.mark.parametrize(("failures", "units"), [(0, 8), (0, 200), (1, 20), (3, 50), (40, 90)])
+def test_a_margins_bound_on_total_failures_alone_is_close_to_the_exact_one(failures, units):
+    exact = stats.binomtest(failures, units, alternative="less").proportion_ci().high
+    means = np.repeat([-1.0, 0.0], [failures, units - failures])
+    assert exact <= -margin_bound(means) <= 1.06 * exact
+
+
+@pytest.mark.parametrize(
+    ("loss", "gain", "units", "margin"), [(10, 0, 13, 0.3), (9, 0, 99, 0.1), (9, 1, 52, 0.03)]
+)
+def test_rare_total_failures_pass_a_margin_wrongly_at_most_once_in_20(loss, gain, units, margin):
+    share, sizes = (10 * margin + gain) / (loss + gain), np.full(units, 10)
+
+    def chance(**options):
+        passes = [
+            difference_of_units(sizes, 0 * sizes + loss, sums + loss, **options).interval[0]
+            > -margin
+            for sums in (np.repeat([-loss, gain], [bad, units - bad]) for bad in range(units + 1))
+        ]
+        return stats.binom.pmf(np.arange(units + 1), units, share) @ passes
+
+    assert chance(for_margin=True) <= 0.05 < chance()
 
 
 @quick

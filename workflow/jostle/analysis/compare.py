@@ -1,6 +1,6 @@
 """Is a policy worse than the baseline, and how much does each condition cost it?"""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -113,7 +113,9 @@ def compare(
         # Waves add seeds and no scenarios, so it is on seeds that they were stopped.
         result.unit = "seed" if unit == "auto" else unit
     result._policies = [_counts(episodes, policy, rows) for policy, rows in rows_of.items()]
-    sampler = Sampler(episodes, Sweeps(episodes), result.unit, sequential, allow_drift)
+    sampler = Sampler(
+        episodes, Sweeps(episodes), result.unit, sequential, allow_drift, for_margin=False
+    )
     drops = []
     for policy, rows in rows_of.items():
         own = np.flatnonzero(in_task & episodes.clean & episodes.policy.equals(policy))
@@ -129,7 +131,8 @@ def compare(
                 f"The runs used different {drift}, which can change success by itself. "
                 "Run them again alike, or pass --allow-drift."
             )
-        _decide(result, Gate(sampler, baseline, rows_of, margin))
+        gated = replace(sampler, for_margin=margin is not None)
+        _decide(result, Gate(gated, baseline, rows_of, margin))
     if (
         baseline is not None
         and condition is None

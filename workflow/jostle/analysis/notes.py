@@ -67,7 +67,7 @@ def on_methods(rows: Sequence[Row], unit: str, sequential: bool) -> Iterator[str
     if bold := _names(rows, lambda row: not _reaches_zero(row) and _is_insignificant(row)):
         yield (
             f"Undecided, though the interval misses 0: {bold}. An interval is approximate and "
-            "for its row alone; the adjusted p is exact, and allows for every row."
+            "for its row alone, and the adjusted p allows for every row."
         )
 
 

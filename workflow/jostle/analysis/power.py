@@ -14,7 +14,7 @@ from scipy import special
 
 from jostle.analysis.inference.estimate import ALPHA, Array
 from jostle.analysis.inference.multiplicity import POWER, WEIGHTS
-from jostle.analysis.inference.paired import centre_and_error
+from jostle.analysis.inference.paired import centre_and_error, margin_bound
 from jostle.analysis.units import FEWEST_SCENARIOS
 
 MOST_PAIRS = 10_000_000
@@ -74,7 +74,8 @@ def chance(design: Design, rate: float, drop: float, margin: float | None = None
     disagree = counts[:, sums != 0].sum(axis=1)
     if margin is not None:
         centre, error = centre_and_error(sums / size, counts=counts)
-        low = np.minimum(centre + special.ndtri(alpha / 2) * error, counts @ sums / size / units)
+        z = -special.ndtri(alpha / 2)
+        low = np.minimum(centre - z * error, margin_bound(sums / size, counts=counts, z=z))
         return float(np.mean(low > -margin)) if 2.0 ** (1 - units) <= alpha else 0.0
     alpha *= design.share or _pooled_share(design, rate, drop)
     if units < 2:

@@ -79,6 +79,7 @@ class Sampler:
     sequential: bool
     allow_drift: bool
     """Pair episodes even if they began in different states."""
+    for_margin: bool
     assume_worst: bool = False
     """Count the policy's missing episodes as failures, and the baseline's as successes."""
 
@@ -154,7 +155,10 @@ class Sampler:
         first = units.first_of_repeats(episodes, left, right)
         tested, bounded = self._units(first)
         estimate = partial(
-            paired_difference, sequential=self.sequential, look=self.look(left, right)
+            paired_difference,
+            sequential=self.sequential,
+            look=self._look(left, right),
+            for_margin=self.for_margin,
         )
 
         def measure(pairs: Array | slice) -> Estimate:
@@ -190,7 +194,7 @@ class Sampler:
                 return seeds, scenarios
         return scenarios, scenarios
 
-    def look(self, *groups: Array) -> Look | None:
+    def _look(self, *groups: Array) -> Look | None:
         """The look of early stopping at which these rows stand, if any of them ran in a wave."""
         wave, waves = (
             int(max(column[rows].max(initial=0) for rows in groups))

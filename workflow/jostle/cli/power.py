@@ -73,8 +73,8 @@ class Question:
         return f"pass a margin of {size_in_points(self.margin)} with {end} against {start}"
 
     def design(self, seeds: int, **changes: Any) -> Design:
-        changes = {"scenarios": self.scenarios, "unit": self.unit} | changes
-        return Design.grid(self.tasks, seeds=seeds, **changes)
+        keys: dict[str, Any] = {"scenarios": self.scenarios, "unit": self.unit, **changes}
+        return Design.grid(self.tasks, seeds=seeds, **keys)
 
     def chance(self, design: Design) -> float:
         return chance(design, self.rate, self.drop or 0.0, self.margin)

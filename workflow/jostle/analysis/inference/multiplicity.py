@@ -44,8 +44,8 @@ class Finding:
         z = NormalDist().inv_cdf(1 - alpha / 2) + NormalDist().inv_cdf(POWER)
         variance, allowed = max(estimate.variance, size * (1 - size)) / per_unit, (size / z) ** 2
         if margin:
-            # The pseudo-units add 2 / units² to the variance, which makes this a quadratic.
-            units = (variance + math.sqrt(variance**2 + 8 * allowed)) / (2 * allowed)
+            # Even with no spread, ruling out rare total failures takes 3 / size units.
+            units = variance / allowed + 3 / size
         else:
             # The last terms are Student's correction, and the one for continuity.
             units = variance / allowed + z**2 / 2 + 1 / (size * per_unit)

@@ -8,6 +8,10 @@ from jostle.analysis.inference.estimate import Array, Estimate, Z, normal_interv
 from jostle.analysis.inference.exact import least_sign_flip_p, sign_flip_p
 from jostle.analysis.inference.sequential import sequential_interval, sequential_p
 
+# A margin is one-sided, so its bound needs 1.645 standard errors, and a little more for counts.
+_ONE_SIDED = 1.75 / Z
+_HELD_BACK = 1.5  # units, which makes the bound the exact one for a small sample with no failure
+
 
 def paired_difference(
     baseline: ArrayLike,
@@ -16,12 +20,13 @@ def paired_difference(
     *,
     sequential: bool = False,
     look: Look | None = None,
+    for_margin: bool = False,
 ) -> Estimate:
     """Compare two aligned sequences of outcomes, a pair at each place.
 
     `units` labels the pairs that belong together, such as the seeds of one base. Without it, each
     pair is a unit. `sequential` allows for any number of looks at the data, and `look` for the
-    planned ones of early stopping.
+    planned ones of early stopping. `for_margin` holds the interval to `margin_bound` as well.
     """
     theirs, ours = np.asarray(baseline, dtype=bool), np.asarray(other, dtype=bool)
     if not len(theirs):
@@ -34,6 +39,7 @@ def paired_difference(
         np.bincount(unit[ours], minlength=len(sizes)),
         sequential=sequential,
         look=look,
+        for_margin=for_margin,
     )
 
 
@@ -44,6 +50,7 @@ def difference_of_units(
     *,
     sequential: bool = False,
     look: Look | None = None,
+    for_margin: bool = False,
 ) -> Estimate:
     """Compare two policies from each unit's number of pairs, and each policy's successes in it."""
     units, pairs = len(sizes), int(sizes.sum())
@@ -51,7 +58,10 @@ def difference_of_units(
     means, weights = sums / sizes, sizes * (units / pairs)
     difference = int(sums.sum()) / pairs
     centre, error = centre_and_error(means, weights)
-    low, high = normal_interval(difference, float(centre), float(error), look.z if look else Z)
+    z = look.z if look else Z
+    low, high = normal_interval(difference, float(centre), float(error), z)
+    if for_margin:
+        low = min(low, float(margin_bound(means, weights, z=z)))
     p = sign_flip_p(sums, mid=look is not None)
     best_p, reachable_p = least_sign_flip_p(units), least_sign_flip_p(int(np.count_nonzero(sums)))
     if look:
@@ -106,3 +116,23 @@ def centre_and_error(
     # Student's widening takes over as the pseudo-units fade.
     student = 1 + (1 - pseudo) * 1.25 / np.maximum(units - 2, 1)
     return centre, student * np.sqrt(variance / (1 - concentration))
+
+
+def margin_bound(
+    means: Array, weights: Array | float = 1.0, counts: Array | int = 1, z: float = Z
+) -> Array:
+    """The least mean that rare total failures, missing from the sample, could plausibly give.
+
+    It is a score bound, like Wilson's: each lower mean is tested with the variance that the sample
+    would have if enough of it were moved to −1. The arguments are those of `centre_and_error`.
+    """
+    means, weights, counts = np.broadcast_arrays(means, weights, counts)
+    units = counts.sum(axis=-1)
+    mean = (counts * weights * means).sum(axis=-1) / units
+    variance = (counts * weights * (means - mean[..., None]) ** 2).sum(axis=-1) / units
+    effective = np.maximum(units**2 / (counts * weights**2).sum(axis=-1) - _HELD_BACK, 0.1)
+    # The distance d to it solves d² = scale × (variance + (room − variance / room) × d − d²).
+    scale, room = (z * _ONE_SIDED) ** 2 / effective, np.maximum(1 + mean, 1e-12)
+    half = scale * (room - variance / room) / 2
+    distance = (half + np.sqrt(half**2 + (1 + scale) * scale * variance)) / (1 + scale)
+    return np.asarray(np.maximum(mean - distance, -1.0))
