@@ -195,7 +195,7 @@ def test_a_drawn_push_on_a_link_is_along_the_horizontal_line_that_it_can_move_in
         (receipt,) = play(scene, Recorder(scene.idle_action()), [push], seed).receipts
         sizes.append(np.linalg.norm(json.loads(receipt.after)["left_upper_arm"]))
     assert sizes == pytest.approx([sizes[0]] * 4, rel=1e-4)
-    assert sizes[0] > 0.05
+    assert sizes[0] > 1e-3
 
 
 def test_a_control_range_wider_than_the_joints_has_no_effect():

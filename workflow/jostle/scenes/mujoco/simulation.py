@@ -96,12 +96,6 @@ class Simulation:
     def advance(self, step: Callable[[Any], Result], action: Any) -> Result:
         """Run the environment's `step` under scaled friction, and raise if it became unstable."""
         result = self.friction.during(step, action)
-        for body, wrench in self.wrenches.items():
-            if wrench[self.data.xfrc_applied[self.index("body", body)] != wrench].any():
-                raise JostleError(
-                    f"The environment's step overwrites `xfrc_applied` of '{body}', so a force "
-                    "that is set there doesn't act. Use push_body."
-                )
         if self._warnings.tobytes() != self._no_warnings:
             for warning, cause in FAULTS.items():
                 if self._warnings[int(warning)]:
@@ -109,6 +103,12 @@ class Simulation:
                         f"MuJoCo's simulation is unstable: {cause} ({warning.name}). "
                         "If a perturbation caused this, make it milder."
                     )
+        for body, wrench in self.wrenches.items():
+            if wrench[self.data.xfrc_applied[self.index("body", body)] != wrench].any():
+                raise JostleError(
+                    f"The environment's step overwrites `xfrc_applied` of '{body}', so a force "
+                    "that is set there doesn't act. Use push_body."
+                )
         return result
 
     def scratch(self) -> Any:
