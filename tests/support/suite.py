@@ -97,7 +97,9 @@ def draws(scene, name, episodes=400):
     """Name → values, for what an effect draws before it acts."""
     scene.reset(Start(0, 0, {}))
     declared = [perturbation({"type": name})]
-    drawn = [Schedule(scene, declared, seed).draws()[0] for seed in range(episodes)]
+    drawn = [
+        Schedule(scene, declared, seed, scene.max_steps).draws()[0] for seed in range(episodes)
+    ]
     return {key: np.array([each[key] for each in drawn]) for key in drawn[0]}
 
 
