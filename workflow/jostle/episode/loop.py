@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from jostle.episode.doubts import Doubts
+from jostle.episode.leaks import SceneKeeper
 from jostle.episode.observation import Observation
 from jostle.episode.pace import Stopwatch
 from jostle.episode.perturbation import Perturbation
@@ -25,8 +27,12 @@ def run_episode(
     start: Start,
     perturbations: Sequence[Perturbation],
     watch: Stopwatch | None = None,
+    keeper: SceneKeeper | None = None,
 ) -> Record:
-    """Play one episode. Every exception but UnavailableError becomes the record's `reason`."""
+    """Play one episode. Every exception but UnavailableError becomes the record's `reason`.
+
+    With the scene's `keeper`, doubts about the result are settled in further rollouts.
+    """
     success: bool | None = None
     reason = None
     with closing(Rollout(scene, perturbations)) as rollout:
@@ -40,7 +46,10 @@ def run_episode(
             if isinstance(error, PolicyError) and policy.settings.on_error == "fail":
                 success = False
     policy.end(success)
-    return rollout.record(success, reason)
+    record = rollout.record(success, reason)
+    if keeper and success is not None and (fault := Doubts(rollout, record, start, keeper).fault()):
+        return rollout.record(None, fault)
+    return record
 
 
 def _play(rollout: Rollout, policy: Policy, start: Start, watch: Stopwatch) -> bool:

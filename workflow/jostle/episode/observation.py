@@ -6,7 +6,6 @@ from typing import Any
 from jostle.effects.effect import MISSING
 from jostle.episode.schedule import Schedule
 from jostle.errors import JostleError, options
-from jostle.scenes.scene import PICTURE_PREFIX
 
 
 class Observation(Mapping[str, Any]):
@@ -42,7 +41,7 @@ class Observation(Mapping[str, Any]):
     def _render(self, field: str) -> None:
         # A new list, since the first is the schedule's.
         self._pictures = [name for name in self._pictures if name != field]
-        self._show(field, self._schedule.scene.render(field.removeprefix(PICTURE_PREFIX)))
+        self._show(field, self._schedule.render(field, self._step))
 
     def _render_if_needed(self, field: str) -> None:
         """Render an unread picture for an effect's history, or for a receipt with no change yet."""
@@ -108,7 +107,7 @@ def keep_history(schedule: Schedule, step: int) -> None:
     for field, windows in schedule.on_fields.items():
         if any(window.wants(step) for window in windows):
             if field in schedule.pictures:
-                value = scene.render(field.removeprefix(PICTURE_PREFIX))
+                value = schedule.render(field, step)
             else:
                 fields = fields or scene.observe()
                 value = fields.get(field, MISSING)

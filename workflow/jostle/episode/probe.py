@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from jostle.episode.pictures import check_renderer
 from jostle.hashing import digest
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.scene import OUTCOME, PICTURE_PREFIX, Offers, Part, Scene, Start, as_success
@@ -40,6 +41,9 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
     began = time.monotonic()  # The second step, since the first may have compiled something.
     scene.step(scene.idle_action())
     step_s = time.monotonic() - began
+    if scene.settings.cameras:
+        start(params)
+        check_renderer(scene)
     start(params)
     idle_drift, lagging = scene.idle_drift(), scene.lagging()
     return Capabilities(

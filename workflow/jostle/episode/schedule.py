@@ -6,9 +6,10 @@ from typing import Any
 
 from jostle.effects.effect import ACTION, WorldEffect
 from jostle.episode.perturbation import Perturbation
+from jostle.episode.pictures import PictureLog
 from jostle.episode.record import Receipt
 from jostle.episode.windows import TransformWindow, Window, WorldWindow
-from jostle.scenes.scene import PICTURE_PREFIX, Array, Scene
+from jostle.scenes.scene import PICTURE_PREFIX, Array, Picture, Scene
 
 
 def changes_the_world(perturbation: Perturbation) -> bool:
@@ -36,6 +37,7 @@ class Schedule:
         self.pictures = [PICTURE_PREFIX + camera for camera in scene.settings.cameras]
         self.read: set[str] = set()
         """The fields that the policy has read."""
+        self.picture_log = PictureLog()
         self.steps_begun = 0
         self._next_change = 0
 
@@ -65,6 +67,13 @@ class Schedule:
             for window in self.windows
             if window.opened and not window.closed
         )
+
+    def render(self, field: str, step: int) -> Picture:
+        """The scene's picture for a field, before any transform."""
+        camera = field.removeprefix(PICTURE_PREFIX)
+        picture = self.scene.render(camera)
+        self.picture_log.add(camera, step, picture)
+        return picture
 
     def transform_action(self, action: Array, step: int) -> Array:
         for window in self.on_action:

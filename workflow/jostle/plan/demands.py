@@ -50,6 +50,12 @@ def faults(demands: Demands, task: str, offered: Capabilities) -> Iterator[str]:
 def warnings(demands: Demands, task: str, offered: Capabilities) -> Iterator[str]:
     for checked, wheres in demands.perturbations:
         yield from (f"{wheres['']}: {warning}" for warning in scene_warnings(checked, offered))
+    if offered.leaks:
+        yield (
+            f"{demands.where}: the `reset` of '{task}' doesn't undo all that came before, so it is "
+            "built anew for each episode. Jostle 0.1.0 didn't do that: if it stored episodes of "
+            "this scene, they depend on their order, and you should move `results` away."
+        )
     for name in offered.idle_params:
         if name in demands.params:
             yield (

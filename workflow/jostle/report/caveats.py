@@ -20,6 +20,7 @@ def caveats(run: RunFolder, exposure: Table, by_condition: Table) -> Iterator[Ma
     if len(run.policies) > 1:
         yield from (escape(f"No verdict. {refusal}") for refusal in run.compare["refusals"])
     yield from _left_out(run)
+    yield from map(escape, solved_at_once(run.audit))
     if empty := run.audit["conditions_without_a_valid_episode"]:
         conditions = dict.fromkeys(entry["condition"] for entry in empty)
         yield Markup("No episode of {} is valid.").format(joined(map(name, conditions)))
@@ -39,6 +40,16 @@ def caveats(run: RunFolder, exposure: Table, by_condition: Table) -> Iterator[Ma
     if warned := [fit for fit in run.fits if fit["document"] and fit["document"]["warnings"]]:
         sets = joined(map(name, dict.fromkeys(fit["set"] for fit in warned)))
         yield Markup("A sensitivity fit of {} has a note under its figure.").format(sets)
+
+
+def solved_at_once(audit: Record) -> Iterator[str]:
+    """The warning about successes on the first step, for the terminal as well."""
+    if counts := audit.get("first_step_successes"):
+        each = ", ".join(f"{count:,} with {policy}" for policy, count in counts.items())
+        yield (
+            f"{counted(sum(counts.values()), 'episode')} succeeded on the first step ({each}), and "
+            "may have been solved from the start. Such episodes count as successes."
+        )
 
 
 def _left_out(run: RunFolder) -> Iterator[Markup]:

@@ -105,6 +105,10 @@ def open_scene(backend: str, task: str, settings: SceneSettings) -> Scene:
     scene_class = load(find_backend(backend).scene)
     if not (isinstance(scene_class, type) and issubclass(scene_class, Scene)):
         raise JostleError(f"The backend '{backend}' must be a subclass of jostle.scenes.Scene.")
+    return build_scene(scene_class, task, settings)
+
+
+def build_scene(scene_class: type[Scene], task: str, settings: SceneSettings) -> Scene:
     scene = scene_class(task, settings)
     if settings.instructions and not any(isinstance(part, Wordings) for part in scene.parts):
         scene.parts = [*scene.parts, Wordings(task, settings)]

@@ -35,3 +35,5 @@ class Capabilities:
     """How far a few steps of that action moved a hand, in metres, if the scene can tell."""
     lagging: list[str] = field(default_factory=list)
     """When the observation lags the simulator's state: at the "start", "later", or both."""
+    leaks: bool = False
+    """Whether a used scene behaved unlike a newly built one, after the same reset."""

@@ -51,7 +51,7 @@ def _arena_rows(table: pa.Table) -> Iterator[dict[str, Any]]:
 
 
 def _audit(table: pa.Table) -> dict[str, Any]:
-    """What makes the run fail, once its report is written."""
+    """The faults that fail the run once its report is written, and the counts to warn of."""
     names = ("episode", "policy", "set", "condition", "status", "reason", "searched")
     statuses: dict[str, str] = {}
     errors: dict[str, tuple[str, str]] = {}
@@ -71,12 +71,20 @@ def _audit(table: pa.Table) -> dict[str, Any]:
             {"policy": policy, "reason": reason, "episodes": count}
             for (policy, reason), count in Counter(errors.values()).most_common(MOST_REASONS)
         ],
+        "first_step_successes": _first_step_successes(table),
         "conditions_without_a_valid_episode": [
             {"set": set_id, "condition": condition, "reason": reason}
             for (set_id, condition), reason in left_out.items()
             if reason
         ],
     }
+
+
+def _first_step_successes(table: pa.Table) -> dict[str, int]:
+    """How many valid episodes of each policy were solved by a single action."""
+    solved = table.filter((pc.field("status") == "ok") & pc.field("success"))
+    early = solved.filter(pc.field("steps") == 1).select(["policy", "episode"]).to_pydict()
+    return Counter(policy for policy, _ in sorted(set(zip(*early.values(), strict=True))))
 
 
 def _details(episodes: Sequence[Episode], stored: pa.Table) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from jostle.errors import JostleError, counted
 from jostle.files import read_json
+from jostle.report.caveats import solved_at_once
 from jostle.report.robustness_terminal import print_robustness
 from jostle.report.terminal import print_comparison, print_curves
 from jostle.stages.work import Work
@@ -25,8 +26,11 @@ def main(output: Path, run: Path) -> None:
     if (run / "robustness.json").exists():
         print_robustness(read_json(run / "robustness.json"))
     print_comparison(read_json(run / "compare.json"))
+    audit = read_json(run / "audit.json")
+    for warning in solved_at_once(audit):
+        print(f"warning: {warning}")
     print(f"Report: {work.results.latest / 'report.html'}", flush=True)
-    if faults := list(_faults(read_json(run / "audit.json"), work)):
+    if faults := list(_faults(audit, work)):
         raise JostleError("\n".join(faults))
     (run / COMPLETE).touch()
     output.touch()

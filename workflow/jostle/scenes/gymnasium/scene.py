@@ -60,6 +60,12 @@ class GymnasiumScene(EnvironmentScene):
         if self.simulation:
             self._take_step = functools.partial(self.simulation.advance, self.env.step)
 
+    def make_anew(self) -> None:
+        """Replace the environment with one that no episode has touched."""
+        self.env.close()
+        self._start = Start(0, 0, {})
+        self.env = self._make()
+
     def observe(self) -> dict[str, Any]:
         fields = super().observe()
         fields.setdefault("instruction", self.task)

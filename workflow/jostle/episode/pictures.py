@@ -1,0 +1,95 @@
+"""Telling the pictures of a broken renderer from those of a scene: they are black, or noise."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from jostle.errors import JostleError
+from jostle.scenes.scene import Picture, Scene
+
+NOISE = 20
+"""A mean difference between pixels, out of 255. Uniform noise has 85."""
+LEAST_SIDE = 16
+"""In a smaller picture, a scene's neighbouring pixels are as unrelated as those of noise."""
+LINES_SAMPLED = 8
+BLACK_STEPS_AT_START = 10
+ADVICE = (
+    "The renderer is probably broken: check the graphics driver, the GPU's free memory and "
+    "MUJOCO_GL. If the camera really sees nothing, remove it from `cameras`."
+)
+
+
+class Suspect(NamedTuple):
+    """A picture of an episode that a broken renderer could have given."""
+
+    camera: str
+    step: int
+    flaw: str
+    picture: Picture
+    is_leading: bool
+    """Whether the camera had given no sound picture before."""
+
+
+def flaw(picture: Picture) -> str | None:
+    """What is wrong with a picture: "black", "noise", or None if it looks like a scene."""
+    picture = np.asarray(picture)
+    if not picture.any():
+        return "black"
+    if picture.ndim < 2 or min(picture.shape[:2]) < LEAST_SIDE:
+        return None
+    return "noise" if _is_rough(picture) and _is_rough(picture.swapaxes(0, 1)) else None
+
+
+def _is_rough(picture: Picture) -> bool:
+    """Whether neighbours in a row differ much, and about as much as any two values do."""
+    rows = picture[:: len(picture) // LINES_SAMPLED].astype(np.float32)
+
+    def difference(gap: int) -> float:
+        return float(np.abs(rows[:, gap:] - rows[:, :-gap]).mean())
+
+    if difference(1) < NOISE:
+        return False
+    # The mean difference over all pairs, from the sorted values.
+    any_two = 2 * np.mean(np.sort(rows, axis=None) * np.linspace(-1, 1, rows.size))
+    return all(abs(difference(gap) / any_two - 1) < 0.15 for gap in (1, 2))
+
+
+def differ(one: Picture, other: Picture) -> bool:
+    """Whether two pictures of one state differ by more than a ray tracer's grain."""
+    return bool(np.abs(np.asarray(one, np.float32) - other).mean() > NOISE)
+
+
+def check_renderer(scene: Scene) -> None:
+    """Refuse a scene that has just been reset, if a camera gives noise or stays black.
+
+    It may step the scene, since some are black until their first steps have placed things.
+    """
+    black = list(scene.settings.cameras)
+    for _ in range(BLACK_STEPS_AT_START):
+        for camera in list(black):
+            picture = np.array(scene.render(camera))
+            found = flaw(picture)
+            if found == "noise" or (not found and differ(picture, scene.render(camera))):
+                raise JostleError(f"the picture of camera '{camera}' is noise. {ADVICE}")
+            if not found:
+                black.remove(camera)
+        if not black or scene.step(scene.stand_in(scene.idle_action()))[1]:
+            break
+    if black:
+        raise JostleError(f"the picture of camera '{black[0]}' is black. {ADVICE}")
+
+
+class PictureLog:
+    """The pictures of an episode that were black or noise as they came from the renderer."""
+
+    def __init__(self) -> None:
+        self.suspects: dict[tuple[str, str], Suspect] = {}
+        """The last picture with each flaw, by camera and flaw."""
+        self._sound_cameras: set[str] = set()
+
+    def add(self, camera: str, step: int, picture: Picture) -> None:
+        if found := flaw(picture):
+            is_leading = camera not in self._sound_cameras
+            self.suspects[camera, found] = Suspect(camera, step, found, picture.copy(), is_leading)
+        else:
+            self._sound_cameras.add(camera)
