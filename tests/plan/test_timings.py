@@ -88,6 +88,7 @@ def test_a_timing_made_under_other_conditions_is_not_used(tmp_path, change):
     assert "hasn't been timed" in estimate(study)
 
 
+@pytest.mark.slow
 def test_a_real_run_times_its_policy(tmp_path):
     study = Study(tmp_path, seeds=1)
     study.jostle("run", "--cores=1", "--until=aggregate_receipts")

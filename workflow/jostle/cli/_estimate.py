@@ -36,6 +36,8 @@ def describe_time(draft: Draft, tally: Tally, results: Results, cores: int) -> s
     text = f"About {likely} on {counted(cores, 'core')}, going by timed steps and calls"
     if longest != likely:
         text += f", and up to {longest} if every episode runs to its step limit"
+    if tally.open_choosers:
+        text += ". A search or `up_to` may stop sooner"
     if cores > 1 and any(keys.url for shard in shards for keys in shard.policies.values()):
         text += ". More jobs help only while their servers keep up"
     return f"{text}."
@@ -47,10 +49,12 @@ def _describe_untimed(untimed: list[Setup], timings: Timings) -> str:
         f"'{policy}'" + (f" (on {counted(count, 'task')})" if policy in partly else "")
         for policy, count in Counter(setup.policy for setup in untimed).items()
     ]
-    subject = f"policy {names[0]} hasn't" if len(names) == 1 else f"{', '.join(names)} haven't"
+    subject = (
+        f"policy {names[0]} hasn't" if len(names) == 1 else f"policies {', '.join(names)} haven't"
+    )
     return (
         f"No estimate of time: {subject} been timed with this code and these settings. "
-        "For an estimate, run with `seeds: 1` first. Those episodes are reused."
+        "For an estimate, run a seed or two first. Those episodes are reused."
     )
 
 
@@ -67,7 +71,9 @@ def _seconds(shards: list[Shard], timings: Timings, cores: int, to_the_limit: bo
             timing = timings[setup.names]
             count = shard.count / len(setups) if shard.chooser else counts[setup.names]
             episode_s = timing.longest_s if to_the_limit else timing.episode_s
-            job_s += timing.start_s + count * episode_s / threads
+            # A server's timing already allows for its clients' overlap.
+            at_once = 1 if shard.plan.policy_keys(setup).url else threads
+            job_s += timing.start_s + count * episode_s / at_once
         jobs.append(job_s)
         busy_s += job_s * threads
         for name, keys in shard.policies.items():

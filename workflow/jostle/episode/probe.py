@@ -1,6 +1,5 @@
 """Finding out what a scene offers, by trying it."""
 
-import time
 from functools import partial
 from typing import Any
 
@@ -38,9 +37,6 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
     as_success(scene.step(scene.stand_in(idle))[0], OUTCOME)
     idle_moves = digest(scene.state()) != first
     repeatable = start(params) == first
-    began = time.monotonic()  # The second step, since the first may have compiled something.
-    scene.step(scene.idle_action())
-    step_s = time.monotonic() - began
     if scene.settings.cameras:
         start(params)
         check_renderer(scene)
@@ -55,7 +51,6 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
         repeatable=repeatable,
         seeded=any(start(params, number) != first for number in (1, 2)),
         idle_params=[name for name, (one, other) in trials.items() if start(one) == start(other)],
-        step_s=step_s,
         details=dict(scene.details),
         idle_rule=scene.idle_rule,
         idle_is_given=scene.settings.idle_action is not None,

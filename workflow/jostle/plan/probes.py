@@ -12,7 +12,7 @@ from jostle.scenes.capabilities import Capabilities
 from jostle.store.layout import Results
 from jostle.study.generators import Params
 
-REVISION = 3
+REVISION = 4
 """Raise it when a probe finds more or other things, so that older results aren't reused."""
 RENDERER_VARIABLES = ("MUJOCO_GL", "VK_ICD_FILENAMES", "VK_DRIVER_FILES")
 

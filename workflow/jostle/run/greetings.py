@@ -32,9 +32,9 @@ class Greetings:
     ) -> None:
         """Refuse a server that has changed under its `version`, or asks for what it won't get."""
         server = _server_id(setup, keys)
-        if server not in self._met:  # Asked again each time: another job may be storing some.
-            self._met = self._stored() | self._met
-        for earlier in self._met.get(server, ()):
+        if not self._met.get(server):  # Asked again each time: another job may be storing some.
+            self._met[server] = self._stored(server, keys.ignore_greeting)
+        for earlier in self._met[server]:
             if changed := changes(earlier, greeting, keys.ignore_greeting):
                 raise JostleError(_refusal(changed, keys))
         if unmet := list(unmet_needs(greeting, keys, scene)):
@@ -46,16 +46,20 @@ class Greetings:
         """Check an episode's greeting, hold later ones to it, and return its stored form."""
         self.check(greeting, setup, keys, scene)
         server = _server_id(setup, keys)
-        self._met.setdefault(server, [greeting])
+        self._met[server] = self._met[server] or [greeting]
         return canonical_json({"server": server, "entries": greeting})
 
-    def _stored(self) -> dict[str, list[Greeting]]:
+    def _stored(self, server: str, ignored: list[str]) -> list[Greeting]:
+        """A server's distinct greetings in the store, without the ignored entries."""
         tables = self.store.tables(["greeting"])
         texts = {text for _, table in tables for text in table["greeting"].unique().to_pylist()}
-        met: dict[str, list[Greeting]] = {}
-        for stored in map(json.loads, sorted(filter(None, texts))):
-            met.setdefault(stored["server"], []).append(stored["entries"])
-        return met
+        stored = (json.loads(text) for text in texts if text)
+        met = {
+            canonical_json({k: v for k, v in each["entries"].items() if not is_ignored(k, ignored)})
+            for each in stored
+            if each["server"] == server
+        }
+        return [json.loads(text) for text in sorted(met)]
 
 
 def _server_id(setup: Setup, keys: PolicyConfig) -> str:

@@ -20,8 +20,6 @@ class Capabilities:
     """Whether two seeds gave different starts."""
     idle_params: list[str] = field(default_factory=list)
     """Params for which two values gave the same start."""
-    step_s: float = 0.0
-    """How long a step took, for a first estimate of a run's time."""
     details: dict[str, str] = field(default_factory=dict)
     idle_rule: str = "own"
     """The scene's `idle_rule`."""
