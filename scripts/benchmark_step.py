@@ -40,6 +40,15 @@ class Still:
         return self.action
 
 
+class Unsolved(gymnasium.Wrapper):
+    """Adds the success key that a scene needs. The bare loop steps through it too."""
+
+    def step(self, action):
+        result = self.env.step(action)
+        result[4]["success"] = False
+        return result
+
+
 def cpu_s(work):
     began = time.process_time()
     work()
@@ -47,11 +56,11 @@ def cpu_s(work):
 
 
 def measure(task, options):
-    bare = gymnasium.make(task, **options)
+    name = f"Unsolved{task}"
+    gymnasium.register(name, lambda: Unsolved(gymnasium.make(task, **options).unwrapped))
+    bare = gymnasium.make(name, max_episode_steps=STEPS)
     policy = Still(bare.action_space.shape[0])
-    # Any key of `info` will do, since only the last step's value counts.
-    settings = SceneSettings(options=options, success="reward_ctrl", success_at="end")
-    scene = open_scene("gymnasium", task, settings)
+    scene = open_scene("gymnasium", name, SceneSettings(options={"max_episode_steps": STEPS}))
 
     def bare_loop():
         observation, _ = bare.reset(seed=0)

@@ -29,6 +29,7 @@ TRIAL_ACTION = 0.25
 """Added to the idle action, since a change to an actuator doesn't show at rest."""
 MOST_VALUES_READ = 10_000
 MOST_BYTES_OF_AN_ARRAY = 1 << 20
+SCALARS = (int, float, str, bytes, np.generic)
 CARRIED_IN_DATA = ("xfrc_applied", "qfrc_applied", "eq_active")
 
 
@@ -106,8 +107,9 @@ class SceneKeeper:
             else:
                 attributes = zlib.crc32(_content(value), attributes)
         try:
+            action = np.asarray(scene.idle_action()) + TRIAL_ACTION
             for _ in range(TRIAL_STEPS):
-                _, ended = scene.step(np.asarray(scene.idle_action()) + TRIAL_ACTION)
+                _, ended = scene.step(action.copy())
                 behaviour.append(digest(scene.state()))
                 if ended:
                     break
@@ -123,7 +125,7 @@ def _reachable(roots: list[Any]) -> Iterator[Any]:
     pending, seen, room = deque(roots), set(), MOST_VALUES_READ
     while pending:
         value = pending.popleft()
-        if not (value is None or np.isscalar(value)):
+        if not (value is None or isinstance(value, SCALARS)):
             if id(value) in seen:
                 continue
             seen.add(id(value))
@@ -133,6 +135,8 @@ def _reachable(roots: list[Any]) -> Iterator[Any]:
             parts = value.values()
         elif isinstance(value, list | tuple | deque):
             parts = value
+        elif type(value).__name__ == "PassiveEnvChecker":  # It notes what it has checked once.
+            parts = [value.env]
         elif isinstance(value, opened) or is_users_class(type(value)):
             parts = getattr(value, "__dict__", {}).values()
         if len(parts) <= room:
@@ -153,7 +157,7 @@ def _content(value: Any) -> bytes:
         value = hash(value.getstate()[1])
     elif isinstance(value, list | set | deque):
         value = len(value)
-    return repr(value).encode() if np.isscalar(value) else b""
+    return repr(value).encode() if isinstance(value, SCALARS) else b""
 
 
 def _mujoco_arrays(value: Any) -> list[Any]:

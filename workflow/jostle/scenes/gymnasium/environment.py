@@ -35,6 +35,7 @@ class EnvironmentScene(Scene, ABC):
     renderer: "Renderer | None" = None
     _start = Start(0, 0, {})
     _fields: dict[str, Any]
+    _constant_fields: dict[str, Any] = {}
 
     def __init__(self, task: str, settings: SceneSettings, env: Any) -> None:
         super().__init__(task, settings)
@@ -72,10 +73,10 @@ class EnvironmentScene(Scene, ABC):
         return observation, info
 
     def observe(self) -> dict[str, Any]:
-        return {
-            name: value if isinstance(value, str) else value.copy()
-            for name, value in self._fields.items()
-        }
+        fields = self._constant_fields.copy()
+        for name, value in self._fields.items():
+            fields[name] = value if isinstance(value, str) else value.copy()
+        return fields
 
     def state(self) -> Array:
         arrays = self._views.copy()

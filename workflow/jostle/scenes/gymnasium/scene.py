@@ -34,6 +34,7 @@ class GymnasiumScene(EnvironmentScene):
         self._spec: Any = task
         super().__init__(task, settings, self._make())
         self._spec = _pinned(self.env)
+        self._constant_fields = {"instruction": task}
         if settings.cameras and not self.simulation:
             self._use_its_own_picture()
         keys = (settings.success,) if settings.success else SUCCESS_KEYS
@@ -65,11 +66,6 @@ class GymnasiumScene(EnvironmentScene):
         self.env.close()
         self._start = Start(0, 0, {})
         self.env = self._make()
-
-    def observe(self) -> dict[str, Any]:
-        fields = super().observe()
-        fields.setdefault("instruction", self.task)
-        return fields
 
     def step(self, action: Array) -> Outcome:
         observation, _, terminated, truncated, info = self._take_step(self._cast(action))
