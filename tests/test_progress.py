@@ -7,7 +7,9 @@ PROGRAM = """
 import sys, time
 from pathlib import Path
 from jostle.stages import progress
+from jostle.streams import outlive_readers
 
+outlive_readers()
 progress.REFRESH_S = progress.LOG_EVERY_S = 0.001
 line = progress.ProgressLine({Path("count"): 1000})
 line.start()

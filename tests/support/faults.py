@@ -126,6 +126,7 @@ class Run(subprocess.Popen):
     """`jostle run` in a session of its own, as in a terminal."""
 
     def __init__(self, study, arguments):
+        self.folder = str(study.folder.resolve())
         self.log = study.folder.with_name(f"{study.folder.name}.log")
         with self.log.open("w") as log:
             super().__init__(
@@ -147,18 +148,18 @@ class Run(subprocess.Popen):
         assert self.poll() is None, self.printed()
 
     def processes(self):
-        found = []
-        for pid in psutil.pids():
-            with suppress(ProcessLookupError):
-                if os.getsid(pid) == self.pid and is_alive(pid):
-                    found.append(pid)
-        return found
+        """Every live process that works in the study's folder, whatever its group or session."""
+        here = psutil.process_iter(["cwd"])
+        return [
+            each.pid for each in here if each.info["cwd"] == self.folder and each.pid != os.getpid()
+        ]
 
     def kill_all(self):
         with suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
         self.wait()
-        wait_until(lambda: not self.processes())
+        if "slurm" not in self.args:  # A cluster's jobs live on.
+            wait_until(lambda: not self.processes())
 
 
 @contextmanager

@@ -67,8 +67,6 @@ def exit_code(command: Callable[[], int]) -> int:
     """Run a command, and turn any exception into a message and an exit code."""
     try:
         return command()
-    except BrokenPipeError:  # As under `| head`, whose reader has seen enough.
-        return NO_ANSWER
     except (JostleError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return NO_ANSWER

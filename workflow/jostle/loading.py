@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from jostle.errors import JostleError, describe, options
+from jostle.waiting import waiting_for
 
 INSTALLED = {"site-packages", "dist-packages"}
 
@@ -20,7 +21,8 @@ def load(reference: str) -> Any:
     """The object that `module:Name` refers to."""
     module_name, _, name = reference.partition(":")
     try:
-        module = importlib.import_module(module_name)
+        with waiting_for(f"'{module_name}' to be imported"):
+            module = importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
         raise JostleError(f"Can't import '{module_name}': {describe(error)}.") from error
     if not hasattr(module, name):

@@ -3,12 +3,18 @@
 It is why pyproject.toml allows one minor version of each. Check this file before raising either.
 """
 
+import asyncio
 import logging
 import re
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
+
+from jostle.stopping import is_stopping
 
 BOOKKEEPING = {
     *("job_info", "job_started", "job_finished", "progress", "resources_info", "run_info"),
@@ -28,7 +34,12 @@ ADVICE = {
     "TIMEOUT": "reached its time limit. Run again for what is missing, or raise `runtime`.",
     "OUT_OF_MEMORY": "ran out of memory. Raise `mem_mb` in `resources`, and run again.",
     "NODE_FAIL": "lost its node. Run again for what is missing.",
+    "PREEMPTED": "was preempted, and not queued again. Run again for what is missing.",
+    "VANISHED": "vanished from the queue before it was done. Run again for what is missing.",
+    "UNREACHABLE": "can't be followed, as Slurm has stopped answering. Run again once it does.",
 }
+ATOMIC_RULES = ("probe_capabilities", "simulate", "sensitivity_report", "gallery")
+"""Rules whose output appears only once their job is done."""
 
 
 class Snakemake:
@@ -89,6 +100,12 @@ class Snakemake:
 
         rule.run_func = run
 
+    def handle_sigterm_with(self, handler: Callable[..., None]) -> None:
+        """Replace the handler that the scheduler installs, which lets running jobs finish."""
+        from snakemake.scheduling.job_scheduler import JobScheduler
+
+        JobScheduler.exit_gracefully = handler
+
     def quieten(self, explained: str) -> None:
         """Keep bookkeeping off the terminal. The rule `explained` reports its own failures."""
         if not (self.is_dry_run or self._workflow.output_settings.verbose):
@@ -104,6 +121,14 @@ class _Quiet(logging.Filter):
         self.shown: set[str] = set()
 
     def filter(self, record: logging.LogRecord) -> bool:
+        if is_stopping.is_set():
+            return False
+        # An exception would keep Snakemake from noting that a job has ended, for ever.
+        with suppress(OSError):
+            return self._is_news(record)
+        return True
+
+    def _is_news(self, record: logging.LogRecord) -> bool:
         event = str(getattr(record, "event", "")).lower().rpartition(".")[2]
         if event == "job_error" and getattr(record, "rule_name", None) == self.explained:
             return False
@@ -137,14 +162,18 @@ def standard_resource(name: str, value: int | str) -> tuple[str, int | str | Non
 
 
 def mend_slurm_plugin(cancel_named: Callable[[str], None]) -> None:
-    """Make the plugin keep track of the threads from which it submits jobs.
+    """Make the plugin keep track of the jobs that it submits, and end promptly."""
+    import snakemake_executor_plugin_slurm as plugin
 
-    It drops their exceptions, so a run would wait for ever. And they go on after Ctrl-C.
-    """
-    from snakemake_executor_plugin_slurm import Executor
+    _mend_submitting(plugin)
+    _mend_stopping(plugin, cancel_named)
+
+
+def _mend_submitting(plugin: Any) -> None:
+    """Report the exceptions of the threads that submit jobs, which the plugin drops."""
     from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 
-    submit, cancel = Executor.run_job, Executor.cancel
+    submit = plugin.Executor.run_job
 
     def run_job(executor: Any, job: Any) -> None:
         try:
@@ -154,13 +183,63 @@ def mend_slurm_plugin(cancel_named: Callable[[str], None]) -> None:
             account = f"SLURM sbatch failed. The error message was '{error}'.\n"
             executor._report_job_error_threadsafe(SubmittedJobInfo(job), account)
 
+    plugin.Executor.run_job = run_job
+
+
+def _mend_stopping(plugin: Any, cancel_named: Callable[[str], None]) -> None:
+    """Cut short the plugin's pauses when a run ends, and leave none of a stopped run's jobs."""
+    cancel, sleep = plugin.Executor.cancel, plugin.Executor.sleep
+
+    def pause_before_submitting(seconds: float) -> None:
+        if is_stopping.wait(seconds):
+            raise InterruptedError("the run was stopped")
+
+    async def sleep_between_checks(executor: Any) -> None:
+        sleeping = asyncio.ensure_future(sleep(executor))
+        while executor.wait and not sleeping.done():
+            await asyncio.wait([sleeping], timeout=0.2)
+
     def stop_and_cancel(executor: Any) -> None:
         executor._job_submission_executor.shutdown(cancel_futures=True)
-        cancel(executor)
-        # It misses a job whose status it is asking for, or whose sbatch Ctrl-C cut short.
+        # It misses a job whose status it is asking for, or whose sbatch a signal cut short.
         cancel_named(executor.run_uuid)
+        cancel(executor)
 
-    Executor.run_job, Executor.cancel = run_job, stop_and_cancel
+    plugin.time = SimpleNamespace(time=time.time, sleep=pause_before_submitting)
+    plugin.Executor.sleep, plugin.Executor.cancel = sleep_between_checks, stop_and_cancel
+
+
+def settle_slurm_jobs(last_states: Callable[[str, list[str], bool], dict[str, str]]) -> None:
+    """Settle the jobs that have ended in a way that the plugin takes for running.
+
+    Those are a preemption or a node's failure that Slurm doesn't requeue, sacct's `CANCELLED by
+    0`, and an id that Slurm has forgotten. When a query fails, it also drops every job unsettled.
+    """
+    import snakemake_executor_plugin_slurm as plugin
+
+    query, check = plugin.query_job_status, plugin.Executor.check_active_jobs
+
+    async def query_job_status(*arguments: Any) -> Any:
+        states, seconds = await query(*arguments)
+        return states or {}, seconds or 0.0
+
+    async def check_active_jobs(executor: Any, active: list[Any]) -> AsyncIterator[Any]:
+        unsettled = {each.external_jobid: each async for each in check(executor, active)}
+        ended = last_states(executor.run_uuid, [*unsettled], bool(executor._submitted_job_clusters))
+        for id, submitted in unsettled.items():
+            job = submitted.job
+            if id not in ended:
+                yield submitted
+            elif ended[id] == "COMPLETED" or (
+                job.name in ATOMIC_RULES and all(Path(name).exists() for name in job.output)
+            ):
+                executor.report_job_success(submitted)
+            else:
+                account = f"SLURM-job '{id}' failed, SLURM status is: '{ended[id]}'."
+                executor.report_job_error(submitted, msg=account)
+
+    plugin.query_job_status = query_job_status
+    plugin.Executor.check_active_jobs = check_active_jobs
 
 
 def _slurm_cause(account: str) -> str | None:

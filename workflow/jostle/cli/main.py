@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from jostle import __version__
 from jostle.errors import exit_code
+from jostle.streams import outlive_readers
 
 # Each is a module here, with `add_arguments(parser)` and `run(arguments) -> int`. Only the one
 # that is asked for gets imported, which keeps start-up short.
@@ -30,6 +31,7 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    outlive_readers()
     argv = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="jostle", description="Find where a robot policy breaks.")
     parser.add_argument("--version", action="version", version=f"jostle {__version__}")

@@ -1,6 +1,5 @@
 """The process that holds a scene and a policy, and answers its supervisor a JSON line at a time."""
 
-import ctypes
 import faulthandler
 import json
 import os
@@ -30,8 +29,6 @@ from jostle.policies.policy import Policy, PolicySettings
 from jostle.scenes.backends import BACKENDS, open_scene
 from jostle.scenes.scene import Scene, SceneSettings, Start
 from jostle.seeding import seed_global_generators
-
-PR_SET_PDEATHSIG = 1
 
 
 class Worker:
@@ -150,22 +147,23 @@ class Worker:
 
 def serve(requests_fd: int, answers_fd: int) -> None:
     faulthandler.enable()
+    faulthandler.register(signal.SIGUSR2, chain=True)  # The supervisor sends it at a time-out.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the supervisor's to handle.
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     for fd in (requests_fd, answers_fd):
         os.set_inheritable(fd, False)
     distrust_file_times()
     sys.path.insert(0, str(Path.cwd()))
     del sys.argv[1:]
-    worker = Worker()
+    worker, pid = Worker(), os.getpid()
     with os.fdopen(requests_fd, "rb") as requests, os.fdopen(answers_fd, "wb") as answers:
         for line in requests:
-            name, arguments = json.loads(line)
+            number, name, arguments = json.loads(line)
             try:
-                answer = json.dumps({"answer": getattr(worker, name)(**arguments)})
+                reply = json.dumps({"number": number, "answer": getattr(worker, name)(**arguments)})
             except (Exception, SystemExit) as error:
                 traceback.print_exc()
-                answer = json.dumps({"error": describe(error)})
-            answers.write(answer.encode() + b"\n")
+                reply = json.dumps({"number": number, "error": describe(error)})
+            if os.getpid() != pid:  # The policy or the scene forked, and this is the child.
+                os._exit(0)
+            answers.write(reply.encode() + b"\n")
             answers.flush()

@@ -1,6 +1,5 @@
 """The progress line. Jobs may be on other machines, so each counts its episodes in a file."""
 
-import os
 import threading
 import time
 from contextlib import nullcontext, suppress
@@ -41,12 +40,6 @@ class Counter:
             self.path.write_text(str(text))
 
 
-class _Console(Console):
-    def on_broken_pipe(self) -> None:
-        """Discard standard error from now on. rich would discard standard output, and exit."""
-        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
-
-
 class ProgressLine(threading.Thread):
     def __init__(self, totals: dict[Path, int]) -> None:
         """`totals` has each counter's file, and the count at which its job is done."""
@@ -56,7 +49,7 @@ class ProgressLine(threading.Thread):
         self.stopping = threading.Event()
 
     def run(self) -> None:
-        console, total = _Console(stderr=True, highlight=False), sum(self.totals.values())
+        console, total = Console(stderr=True, highlight=False), sum(self.totals.values())
         text = "Simulated {task.completed:,} of " + counted(total, "episode")
         columns = text, BarColumn(20), TimeRemainingColumn(), "left"
         bar = Progress(*columns, console=console, transient=True, speed_estimate_period=3600)

@@ -18,12 +18,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from jostle import stopping
 from jostle.errors import NO_ANSWER, JostleError
-from jostle.snakemake_internals import Snakemake
+from jostle.run import slurm
+from jostle.snakemake_internals import Snakemake, settle_slurm_jobs
 from jostle.stages.work import Job, Work, works
 from jostle.store.layout import Results
 from jostle.store.lock import lock
 from jostle.store.runs import retire_latest
+from jostle.streams import outlive_readers
+from jostle.waiting import relay_notices
 
 if TYPE_CHECKING:
     from jostle.stages.invocation import Invocation
@@ -33,6 +37,8 @@ STAGE = f"{shlex.quote(sys.executable)} -P -m jostle.stages"
 RESULTS = Results()
 ANY_WORK = Work(RESULTS.work / "{invocation}")
 ANY_RUN = RESULTS.runs / "{plan}"
+NO_RUN = RESULTS.runs / ("0" * 64)
+"""The folder that the rules name if there is no plan. It has the form of a hash."""
 FIRST_RULE = "take_over"
 
 
@@ -45,11 +51,15 @@ class Rules:
         self.invocation: Invocation | None = None
         """None if the study was refused, and in a job on a cluster, which reads only its order."""
         self._has_begun = False
+        os.environ[stopping.PARENT] = str(os.getpid())
         if self.snakemake.is_main_process:
+            outlive_readers()
+            stopping.stop_on_signals()
+            self.snakemake.handle_sigterm_with(stopping.stop)
             self.snakemake.quieten(explained=FIRST_RULE)
             atexit.register(self._leave)
             self._plan()
-        self.run = self.invocation.run if self.invocation else RESULTS.runs / "none"
+        self.run = self.invocation.run if self.invocation else NO_RUN
 
     def _plan(self) -> None:
         from jostle.stages.invocation import Invocation
@@ -72,10 +82,15 @@ class Rules:
             retire_latest(RESULTS)
             if self.invocation:
                 self.invocation.start()
+                relay_notices(self.work.notices)
+                if self.invocation.cluster:
+                    settle_slurm_jobs(slurm.Queue().last_states)
                 self.work.taken_over.touch()
 
     def _leave(self) -> None:
         """Clean up after a run that never took over, as when a conda environment can't be built."""
+        if stopping.is_stopping.is_set():
+            print("Stopped. Finished episodes are kept: run again for the rest.", file=sys.stderr)
         if self.work.taken_over.exists():
             return
         shutil.rmtree(self.work.root, ignore_errors=True)
@@ -170,6 +185,6 @@ def _reporting() -> Iterator[None]:
     except (JostleError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
     except KeyboardInterrupt:
-        print("error: Interrupted.", file=sys.stderr)
+        pass  # `_leave` says so.
     except Exception:
         traceback.print_exc()

@@ -83,6 +83,11 @@ class Work:
         return self.root / "shards" / f"{shard}.done"
 
     @property
+    def notices(self) -> Path:
+        """What jobs want shown in the terminal, a file for each line."""
+        return self.root / "notices"
+
+    @property
     def taken_over(self) -> Path:
         return self.root / "taken_over"
 
