@@ -93,7 +93,7 @@ def test_only_changed_input_or_code_is_fitted_again(write, fitted, monkeypatch):
 
 def test_a_fit_that_was_deleted_from_the_cache_is_made_again(write, fitted, tmp_path):
     write(episodes())
-    next(tmp_path.glob("cache/*/fit.pdf")).unlink()
+    next(tmp_path.glob("cache/*.fit.pdf")).unlink()
     write(episodes())
     assert len(fitted) == 2
 

@@ -15,6 +15,11 @@ quick = settings(max_examples=60, derandomize=True, deadline=None, database=None
 reasons = st.lists(st.text(max_size=20), min_size=1, max_size=5)
 
 
+def whole(path):
+    pieces = list(read_journal(path))
+    return [each for rows, _ in pieces for each in rows], sum(damaged for _, damaged in pieces)
+
+
 def rows_with(reasons):
     return [row(number, reason=reason) for number, reason in enumerate(reasons)]
 
@@ -26,7 +31,7 @@ def test_a_journal_cut_anywhere_gives_the_whole_lines_before_the_cut(reasons, sh
         path = journal_of(Results(Path(folder)), rows := rows_with(reasons))
         content = path.read_bytes()
         path.write_bytes(kept := content[: round(share * len(content))])
-        assert read_journal(path) == (rows[: max(kept.count(b"\n") - 1, 0)], 0)
+        assert whole(path) == (rows[: max(kept.count(b"\n") - 1, 0)], 0)
 
 
 @quick
@@ -35,7 +40,7 @@ def test_a_changed_byte_is_never_read_as_data(reasons, place, bits):
     with tempfile.TemporaryDirectory() as folder:
         path = journal_of(Results(Path(folder)), rows := rows_with(reasons))
         flip(path, place, bits)
-        found, damaged = read_journal(path)
+        found, damaged = whole(path)
         assert all(each in rows for each in found)
         assert len(found) >= len(rows) - 2  # A changed line end joins two lines.
         assert damaged or not path.read_bytes().endswith(b"\n") or found == rows  # Hit the space.
@@ -59,4 +64,4 @@ def test_a_write_that_fails_names_the_file_and_keeps_the_rows_before(tmp_path):
         journal.close()
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert read_journal(journal.path) == ([row(0)], 0)
+    assert whole(journal.path) == ([row(0)], 0)

@@ -26,6 +26,14 @@ def replacing(path: Path) -> Iterator[Path]:
         raise JostleError(f"Can't write {path}: {error.strerror or error}.") from error
 
 
+def listing(folder: Path, pattern: str = "*") -> list[Path]:
+    """A folder's matching entries. Unlike `glob`, it raises if the folder can't be read."""
+    try:
+        return sorted(path for path in folder.iterdir() if path.match(pattern))
+    except FileNotFoundError:
+        return []
+
+
 def at_home(path: str) -> Path:
     """The path with `~` expanded. Unlike Path.expanduser, it accepts an unknown `~user`."""
     return Path(os.path.expanduser(path))  # noqa: PTH111

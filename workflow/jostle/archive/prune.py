@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from jostle.archive.manifest import read_manifest
 from jostle.archive.reported import reported_ids
 from jostle.errors import JostleError
+from jostle.files import listing
 from jostle.plan.plan import Plan
 from jostle.plan.taken import planned_episodes
 from jostle.store.layout import Results
@@ -46,11 +47,11 @@ def size(path: Path) -> int:
 
 
 def survey(results: Results, keep: int) -> Pruning:
-    """Keeps the `keep` runs that were last asked for, an archive's own, and an unfinished one."""
+    """Keeps the `keep` runs that were last asked for, an archive's own, and unfinished ones."""
     runs = sorted(results.runs.glob("*/"), key=lambda run: _recency(run, results), reverse=True)
     finished = [run for run in runs if (run / "plan.json").exists() and run != results.archived]
     kept = [run for run in runs if run in finished[:keep] or run == results.archived]
-    users = [*kept, *(path.parent for path in results.work.glob("*/plan.json"))]
+    users = [*kept, *(work for work in listing(results.work) if (work / "plan.json").exists())]
     if not users:
         raise JostleError(
             f"No run has used {results.root}/ yet, so nothing says what to keep. Run `jostle run`."
@@ -71,8 +72,10 @@ def survey(results: Results, keep: int) -> Pruning:
 
 
 def _recency(run: Path, results: Results) -> tuple[bool, float]:
+    """The last run to reach its report comes first, whatever was refused or killed since."""
+    last = results.latest if results.latest.exists() else results.previous
     asked_for = run / ORIGIN if (run / ORIGIN).exists() else run
-    return run.resolve() == results.latest.resolve(), asked_for.stat().st_mtime
+    return run.resolve() == last.resolve(), asked_for.stat().st_mtime
 
 
 def _uses(folder: Path, results: Results) -> set[str]:

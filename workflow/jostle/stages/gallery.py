@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from jostle.errors import describe
-from jostle.files import read_json, replacing, write_json
+from jostle.files import replacing, write_json
 from jostle.hashing import content_hash
 from jostle.plan.plan import Plan
 from jostle.report.labels import Record
@@ -21,6 +21,7 @@ from jostle.run.replay import Replay, Replayer, read_stored
 from jostle.run.worker_process import scene_interpreter
 from jostle.scenes.scene import PICTURE_PREFIX
 from jostle.stages.work import GalleryOrder, read_order, works
+from jostle.store.cache import read_entry, write_entry
 from jostle.store.layout import FORMAT, Results
 from jostle.store.rows import Row
 from jostle.store.store import Store
@@ -68,11 +69,12 @@ class _Gallery:
         entry |= dict.fromkeys(["video", "note", "parted_at"])
         if all(map(Path.exists, archived)):  # Its simulator may not be here.
             files = archived
-        elif record.exists():
-            return entry | dict(read_json(record)["failure"])
-        elif not all(map(Path.exists, files)) and (failure := self._film(sides, camera, *files)):
-            write_json(record, {"format": FORMAT, "failure": failure})
-            return entry | failure
+        else:
+            if not (cached := read_entry(record)):
+                cached = {"failure": self._film(sides, camera, *files)}
+                write_entry(record, cached, [] if cached["failure"] else files)
+            if cached["failure"]:
+                return entry | dict(cached["failure"])
         for file in files:
             with replacing(self.run / "gallery" / file.name) as draft:
                 shutil.copyfile(file, draft)

@@ -13,9 +13,10 @@ from jostle.analysis.phrases import listed
 from jostle.analysis.sensitivity.episodes import Row, collect, read_rows
 from jostle.episode.installed import version
 from jostle.errors import JostleError, counted
-from jostle.files import read_json, replacing, write_json
+from jostle.files import replacing, write_json
 from jostle.hashing import canonical_json, content_hash
 from jostle.plan.plan import Plan
+from jostle.store.cache import read_entry, write_entry
 from jostle.store.layout import Results
 
 FEWEST_EPISODES = 50
@@ -102,12 +103,11 @@ def _write_fit(rows: list[Row], title: str, estimator: str, cache: Path, stem: P
     inputs = [{key: row[key] for key in ("base", "variations", "success")} for row in rows]
     inputs.sort(key=canonical_json)
     entry = cache / content_hash([inputs, title, estimator, _code_digest()])
-    files, record = [entry / f"fit{suffix}" for suffix in _SUFFIXES], entry / "record.json"
-
-    note: str | None = read_json(record)["note"] if record.exists() else None
-    if note is None and not all(path.exists() for path in files):
-        note = _fit(inputs, title, estimator, files)
-        write_json(record, {"format": 1, "note": note})
+    files = [entry.with_suffix(f".fit{suffix}") for suffix in _SUFFIXES]
+    if not (record := read_entry(entry.with_suffix(".json"))):
+        record = {"note": _fit(inputs, title, estimator, files)}
+        write_entry(entry.with_suffix(".json"), record, [] if record["note"] else files)
+    note: str | None = record["note"]
     if note is None:
         for path in files:
             with replacing(stem.with_suffix(path.suffix)) as draft:

@@ -17,12 +17,18 @@ from jostle.store.rows import Row, check_format
 
 SYNC_EVERY_S = 1
 """How often a journal is synced. A flushed line outlives its process, but not its machine."""
+PIECE_BYTES = 8 << 20
+"""How much of a journal is held in memory at once. Each piece becomes one Parquet file."""
 
 
 class Journal:
+    """A new journal, open for appending."""
+
     def __init__(self, folder: Path) -> None:
         self.path = folder / f"{uuid.uuid4().hex}.journal"
         self.rows: list[Row] = []
+        self.count = 0
+        """How many episodes it holds."""
         self._synced_at = time.monotonic()
         with self._naming_the_file():
             folder.mkdir(parents=True, exist_ok=True)
@@ -35,6 +41,7 @@ class Journal:
     def append(self, row: Row) -> None:
         self._write(row)
         self.rows.append(row)
+        self.count += 1
 
     def _write(self, content: dict[str, Any]) -> None:
         text = json.dumps(content, separators=(",", ":"), allow_nan=False).encode()
@@ -60,13 +67,21 @@ class Journal:
             ) from error
 
 
-def read_journal(path: Path) -> tuple[list[Row], int]:
-    """Its sound rows, and how many lines are damaged. A torn last line is no damage."""
-    *lines, _torn = path.read_bytes().split(b"\n")
-    sound = [json.loads(line[9:]) for line in lines if line[:8] == b"%08x" % zlib.crc32(line[9:])]
-    for entry in sound:
-        check_format(path, entry.get("format", STORE_FORMAT), STORE_FORMAT)
-    return [entry for entry in sound if "episode" in entry], len(lines) - len(sound)
+def read_journal(path: Path) -> Iterator[tuple[list[Row], int]]:
+    """Each piece's sound rows and number of damaged lines. A torn last line is neither."""
+    with path.open("rb") as file:
+        is_torn = False  # Its writer may go on, and the rest of that line would look damaged.
+        while not is_torn and (lines := file.readlines(PIECE_BYTES)):
+            if is_torn := not lines[-1].endswith(b"\n"):
+                lines.pop()
+            sound = [json.loads(line[9:]) for line in lines if _is_sound(line)]
+            for entry in sound:
+                check_format(path, entry.get("format", STORE_FORMAT), STORE_FORMAT)
+            yield [entry for entry in sound if "episode" in entry], len(lines) - len(sound)
+
+
+def _is_sound(line: bytes) -> bool:
+    return line[:8] == b"%08x" % zlib.crc32(line[9:-1])
 
 
 def is_being_written(path: Path) -> bool:

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from jostle.errors import JostleError, counted
-from jostle.files import replacing
-from jostle.store.hashes import cached_file_hash
+from jostle.files import listing, replacing
+from jostle.store.hashes import cached_file_hash, file_hash
 from jostle.store.journal import is_being_written, read_journal
 from jostle.store.layout import STORE_FORMAT, Results
 from jostle.store.rows import SCHEMA, Row, as_table, check_format, row_keys, with_columns
@@ -66,10 +66,7 @@ class Store:
     def read(self, keys: Collection[str], columns: Sequence[str] = SCHEMA.names) -> pa.Table:
         """One row for each of these keys that is stored, in no particular order."""
         names = list(dict.fromkeys([*KEY_COLUMNS, *columns]))
-        tables = [
-            table.filter(pa.array([key in keys for key in row_keys(table)], pa.bool_()))
-            for _, table in self.tables(names)
-        ]
+        tables = [table for _, table in self.tables(names, keys)]
         places = pa.array(_winners(tables)[1].values(), pa.int64())
         return pa.concat_tables([SCHEMA.empty_table().select(names), *tables]).take(places)
 
@@ -92,39 +89,56 @@ class Store:
             first += len(table)
         return rows
 
-    def tables(self, columns: Sequence[str]) -> Iterator[tuple[Path, pa.Table]]:
-        """The sound content of every file, duplicates included, in the order of precedence."""
+    def tables(
+        self, columns: Sequence[str], keys: Collection[str] | None = None
+    ) -> Iterator[tuple[Path, pa.Table]]:
+        """The sound rows of every file, duplicates included, in the order of precedence.
+
+        With `keys`, only the rows that have one of them.
+        """
         # Journals first: one that is sealed meanwhile is then found among the Parquet files.
-        journals = list(self._journals())
+        journals = []
+        for path in self._journals():
+            with suppress(FileNotFoundError):
+                pieces = [_among(piece.select(columns), keys) for piece in self._pieces(path)]
+                journals.append((path, pa.concat_tables([as_table([]).select(columns), *pieces])))
         for path in self.files():
             if (table := self.table(path, columns)) is not None:
-                yield path, table
-        for path, rows in journals:
-            yield path, as_table(rows).select(columns)
+                yield path, _among(table, keys)
+        yield from journals
 
     def files(self) -> list[Path]:
-        return sorted(self.results.episodes.glob("[!.]*.parquet"))
+        return listing(self.results.episodes, "[!.]*.parquet")
 
     def table(self, path: Path, columns: Sequence[str] = SCHEMA.names) -> pa.Table | None:
-        """One file's sound content. None for a damaged Parquet file."""
-        if path.suffix == ".journal":
-            return as_table(read_journal(path)[0]).select(columns)
+        """A Parquet file's content, or None if it is damaged. Raises if it can't be read now."""
         is_sound = self.hash(path) == path.stem
-        # The pages' checksums catch a disk's decay, which a cached hash doesn't.
-        with (
-            suppress(pa.ArrowException, OSError, ValueError, KeyError, TypeError),
-            pq.ParquetFile(path, page_checksum_verification=True) as file,
-        ):
-            # Whatever its name, since a later format may name its files in another way.
-            number = json.loads(file.schema_arrow.metadata[b"jostle"])["format"]
-            check_format(path, number, STORE_FORMAT)
-            if is_sound and {"episode", "status"} <= set(file.schema_arrow.names):
-                return with_columns(file.read(columns, use_threads=False), columns)
+        try:
+            # The pages' checksums catch a disk's decay, which a cached hash doesn't.
+            with pq.ParquetFile(path, page_checksum_verification=True) as file:
+                # Whatever its name, since a later format may name its files in another way.
+                number = json.loads(file.schema_arrow.metadata[b"jostle"])["format"]
+                check_format(path, number, STORE_FORMAT)
+                if is_sound and {"episode", "status"} <= set(file.schema_arrow.names):
+                    return with_columns(file.read(columns, use_threads=False), columns)
+        except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
+            # Arrow calls bad content an OSError too, so only the hash, taken anew, can tell.
+            is_sound = file_hash(path) == path.stem
+            if is_sound and isinstance(error, OSError | MemoryError):
+                raise JostleError(f"Can't read {path} just now: {error}. Run again.") from error
         fault = "it can't be read as episodes" if is_sound else "its content doesn't match its hash"
         self.damage[path] = f"{path} is damaged: {fault}."
         return None
 
     def take(self, path: Path, rows: list[int]) -> pa.Table:
+        """The rows of a file or a journal that have these numbers, in ascending order."""
+        if path.suffix == ".journal":
+            taken, first = [], 0
+            for piece in self._pieces(path):
+                own = [row - first for row in rows if first <= row < first + len(piece)]
+                taken.append(piece.take(pa.array(own, pa.int64())))
+                first += len(piece)
+            return pa.concat_tables(taken)
         if (table := self.table(path)) is None:
             raise JostleError(f"{self.damage[path]} Run again.")
         return table.take(rows)
@@ -132,13 +146,22 @@ class Store:
     def hash(self, path: Path) -> str:
         return cached_file_hash(path, self.results)
 
-    def _journals(self) -> Iterator[tuple[Path, list[Row]]]:
-        for path in sorted(self.results.journals.glob("*.journal")):
-            with suppress(FileNotFoundError):
-                rows, damaged = read_journal(path)
-                if damaged:
-                    self.damage[path] = f"{path} has {counted(damaged, 'damaged line')}."
-                yield path, rows
+    def _journals(self) -> list[Path]:
+        return listing(self.results.journals, "*.journal")
+
+    def _pieces(self, journal: Path) -> Iterator[pa.Table]:
+        damaged = 0
+        for rows, lines in read_journal(journal):
+            if damaged := damaged + lines:
+                self.damage[journal] = f"{journal} has {counted(damaged, 'damaged line')}."
+            yield as_table(rows)
+
+    def seal(self, journal: Path) -> None:
+        """Turn a journal into Parquet files."""
+        for piece in self._pieces(journal):
+            if len(piece):
+                self.add_table(piece)
+        self._discard(journal)
 
     def add(self, rows: Sequence[Row]) -> None:
         if rows:
@@ -180,18 +203,23 @@ class Store:
             self._discard(path)
         for draft in self.results.episodes.glob(DRAFTS):
             draft.unlink(missing_ok=True)
-        for path, rows in self._journals():
+        for path in self._journals():
             with suppress(FileNotFoundError):
                 if not is_being_written(path):
-                    self.add(rows)
-                    self._discard(path)
+                    self.seal(path)
 
     def _discard(self, path: Path) -> None:
         if self.damage.pop(path, None):
             self.results.damaged.mkdir(exist_ok=True)
             path.replace(self.results.damaged / path.name)
         else:
-            path.unlink()
+            path.unlink(missing_ok=True)
+
+
+def _among(table: pa.Table, keys: Collection[str] | None) -> pa.Table:
+    if keys is None:
+        return table
+    return table.filter(pa.array([key in keys for key in row_keys(table)], pa.bool_()))
 
 
 def _winners(tables: Sequence[pa.Table]) -> tuple[dict[str, Stored], dict[str, int]]:
