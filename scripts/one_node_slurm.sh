@@ -64,8 +64,12 @@ ReturnToService=2
 SlurmdParameters=config_overrides
 GresTypes=gpu
 NodeName=node NodeHostname=$(hostname --short) NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:1
+# A job in `urgent` ends the others for good, if it needs their cores.
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
 PartitionName=main Nodes=node Default=YES
 PartitionName=gpu Nodes=node
+PartitionName=urgent Nodes=node PriorityTier=2
 EOF
     ln --symbolic --force /dev/null "$dir/gpu0"
     echo "Name=gpu File=$dir/gpu0" >"$dir/gres.conf"
@@ -99,7 +103,7 @@ start() {
 
 stop() {
     if is_running slurmctld; then
-        scancel --partition main && scancel --partition gpu && wait_for queue_is_empty || true
+        squeue --noheader --format %i | xargs --no-run-if-empty scancel && wait_for queue_is_empty || true
     fi
     for daemon in slurmd slurmctld munged; do
         if is_running $daemon; then

@@ -76,6 +76,21 @@ def test_the_time_left_is_read_in_each_of_slurms_forms(monkeypatch, printed, sec
     assert slurm.seconds_left() == seconds
 
 
+def test_a_job_has_ended_once_it_seems_so_twice_in_a_row(monkeypatch, capsys):
+    def last_states(listed):
+        monkeypatch.setattr(slurm, "_ask", lambda *command: listed)
+        return queue.last_states("run", ["1", "2", "3", "4"], on_all_clusters=False)
+
+    queue, held = slurm.Queue(), "4|PENDING|JobHeldAdmin\n"
+    assert last_states(f"1|PREEMPTED|None\n2|PREEMPTED|None\n{held}") == {}
+    assert last_states(None) == {}  # Slurm's silence says nothing about its jobs.
+    ended = last_states(f"1|PREEMPTED|None\n2|PENDING|BeginTime\n{held}")
+    assert ended == {"1": "PREEMPTED", "3": "VANISHED"}
+    assert "Slurm won't start job 4 (JobHeldAdmin)" in capsys.readouterr().err
+    monkeypatch.setattr(slurm, "MOST_SILENCE_S", -1)
+    assert last_states(None) == dict.fromkeys("1234", "UNREACHABLE")
+
+
 def test_a_path_that_snakemake_would_garble_is_refused():
     for name in ("Zoë's study", 'a "b" $HOME'):
         slurm.check_folder(Path(name))
@@ -96,7 +111,7 @@ def cluster(tmp_path_factory):
         patched.setenv("PATH", str(folder / "bin"), prepend=os.pathsep)
         subprocess.run([SCRIPT, "start", folder], check=True, timeout=120)
         try:
-            yield
+            yield folder
         finally:
             subprocess.run([SCRIPT, "stop", folder], check=True, timeout=240)
 
@@ -188,7 +203,29 @@ def test_a_job_that_cannot_be_submitted_fails_the_run_with_the_cause(cluster, tm
 
 
 @pytest.mark.slow
-def test_ctrl_c_leaves_no_job_queued_and_submits_no_more(cluster, tmp_path):
+def test_a_preempted_job_and_a_vanished_one_end_the_run(cluster, tmp_path):
+    study = two_policies(tmp_path / "study", shard_episodes=4)
+    study.jostle("plan")
+    study.cue("hang-a")
+    set_gpu_partition("DOWN")
+    with running(study, *PROFILE) as run:
+        run.reaches(study.is_hanging)
+        (preempted,), (vanished,) = jobs("main", "running"), wait_until(lambda: jobs("gpu"))
+        ask("sbatch", "--partition=urgent", "--exclusive", "--output=/dev/null", "--wrap=true")
+        run.reaches(lambda: f"Slurm job {preempted} was preempted" in run.printed())
+        # A job that is renamed leaves the run's view, as if Slurm had forgotten it.
+        ask("scontrol", "update", f"JobId={vanished}", "JobName=other")
+        ask("scancel", vanished)
+        assert run.wait(300) == 2
+    assert f"Slurm job {vanished} vanished from the queue" in run.printed()
+    assert [row["status"] for row in stored_rows(study)] == ["ok", "ok"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("send", "number"), [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)]
+)
+def test_a_signal_leaves_no_job_queued_and_submits_no_more(cluster, tmp_path, send, number):
     policies = {"a": cued("a") | {"resources": {"slurm_partition": "gpu"}}}
     study = CuedStudy(tmp_path / "study", policies=policies, seeds=20, shard_episodes=1)
     study.jostle("plan")
@@ -196,7 +233,7 @@ def test_ctrl_c_leaves_no_job_queued_and_submits_no_more(cluster, tmp_path):
     cancelled = len(jobs("gpu", "cancelled"))
     with running(study, *PROFILE, "--jobs", 20) as run:
         run.reaches(lambda: jobs("gpu"))
-        os.killpg(run.pid, signal.SIGINT)
+        send(run.pid, number)
         assert run.wait(120) != 0
     assert not jobs("gpu")
     assert 0 < len(jobs("gpu", "cancelled")) - cancelled < 10

@@ -2,7 +2,9 @@ import errno
 import fcntl
 import shutil
 import tempfile
+import tracemalloc
 import zlib
+from base64 import b64encode
 from pathlib import Path
 
 import pyarrow as pa
@@ -169,3 +171,49 @@ def test_a_run_whose_output_was_altered_is_no_longer_complete(tmp_path):
     flip(tmp_path / "compare.json", 0)
     assert altered(tmp_path) == [tmp_path / "compare.json"]
     assert not is_complete(tmp_path)
+
+
+@pytest.mark.parametrize("error", [OSError(errno.EIO, "I/O error"), pa.ArrowMemoryError("full")])
+def test_a_sound_file_that_cannot_be_read_just_now_is_not_damaged(results, monkeypatch, error):
+    def failing(*_, **__):
+        raise error
+
+    path = Store(results).add_table(as_table([row(0)]))
+    store = Store(results)
+    with monkeypatch.context() as patched:
+        patched.setattr(pq.ParquetFile, "read", failing)
+        with pytest.raises(JostleError, match=f"Can't read .*{path.name} just now"):
+            store.index()
+    store.tidy()
+    assert seeds(results) == [0]
+
+
+@pytest.mark.parametrize("folder", ["episodes", "journals"])
+def test_a_folder_that_cannot_be_listed_is_not_taken_for_empty(results, folder):
+    path = getattr(results, folder)
+    path.parent.mkdir(parents=True)
+    path.symlink_to(path)  # Unlike a lack of permission, a loop stops root too.
+    with pytest.raises(OSError, match=folder):
+        Store(results).index()
+
+
+def test_a_journal_is_written_read_and_sealed_a_piece_at_a_time(results, monkeypatch):
+    monkeypatch.setattr("jostle.store.journal.PIECE_BYTES", 100_000)
+    actions = bytes(30_000)
+    journal_of(results, [row(0)])
+    Store(results).tidy()  # So that what Arrow imports lazily isn't counted.
+    tracemalloc.start()
+    try:
+        path = journal_of(
+            results, (row(number, actions=b64encode(actions).decode()) for number in range(1, 200))
+        )
+        size, store = path.stat().st_size, Store(results)
+        assert len(store.index()) == 200
+        assert store.take(path, [0, 100, 198])["seed"].to_pylist() == [1, 101, 199]
+        assert len(store.read([row(5)["episode"]])) == 1
+        store.tidy()
+        assert tracemalloc.get_traced_memory()[1] < size / 5
+    finally:
+        tracemalloc.stop()
+    assert not path.exists()
+    assert seeds(results) == list(range(200))

@@ -5,9 +5,9 @@ import os
 import select
 import signal
 import subprocess
-import time
 from contextlib import suppress
 from pathlib import Path
+from time import monotonic, sleep
 from typing import IO, Any
 
 import psutil
@@ -48,7 +48,7 @@ class WorkerProcess:
     ) -> None:
         """Start it in the study's `folder`. It prints to `log` or else to our own output."""
         python = python_command(interpreter, folder)
-        self._start_timeout_s = start_timeout_s
+        self.start_timeout_s = start_timeout_s
         self._descendants: set[psutil.Process] = set()
         self._asked = self._answered = 0
         self._received = bytearray()
@@ -94,9 +94,9 @@ class WorkerProcess:
             what = f"the policy '{python}' to start" if python else "a policy's server to answer"
         else:
             what = f"task '{arguments['task']}' to open" if "task" in arguments else "the worker"
-        limit = f"{self._start_timeout_s:g} s (`start_timeout_s`)"
+        limit = f"{self.start_timeout_s:g} s (`start_timeout_s`)"
         with waiting_for(what, limit):
-            if not (reply := self._exchange(request, arguments, self._start_timeout_s)):
+            if not (reply := self._exchange(request, arguments, self.start_timeout_s)):
                 raise StartTimeoutError(f"timed out: waited {limit} for {what}")
         self._note_descendants()  # After a crash, nothing would lead to those that left its group.
         return reply
@@ -110,9 +110,9 @@ class WorkerProcess:
         pipes.register(self._requests, select.POLLOUT)
         # In slices, so that the time during which a job is suspended doesn't count.
         while left_s > 0:
-            began, had_ended = time.monotonic(), self._process.poll() is not None
+            began, had_ended = monotonic(), self._process.poll() is not None
             ready = dict(pipes.poll(1000 * min(left_s, SLICE_S)))
-            left_s -= min(time.monotonic() - began, SLICE_S)
+            left_s -= min(monotonic() - began, SLICE_S)
             if self._requests.fileno() in ready and not (unsent := self._send(unsent)):
                 pipes.unregister(self._requests)
             if self._answers.fileno() in ready:
@@ -156,7 +156,7 @@ class WorkerProcess:
         if code >= 0:
             return f"exited with code {code}"
         if -code in (signal.SIGTERM, signal.SIGHUP):
-            time.sleep(1)  # If the whole job is being stopped, the episode mustn't be blamed.
+            sleep(1)  # If the whole job is being stopped, the episode mustn't be blamed.
         hint = ", perhaps for want of memory" if -code == signal.SIGKILL else ""
         return f"crashed with {signal.Signals(-code).name} ({signal.strsignal(-code)}){hint}"
 
@@ -176,6 +176,8 @@ class WorkerProcess:
                 self._descendants.update(psutil.Process(self._process.pid).children(recursive=True))
 
     def close(self) -> None:
+        if self._answers.closed:
+            return
         try:
             if self._answered == self._asked:  # Else it is busy, hung or dead.
                 with suppress(JostleError):
