@@ -101,9 +101,8 @@ def test_waiting_ends_at_the_time_limit_or_when_the_job_stops(server, monkeypatc
     threading.Timer(0.3, server.close).start()
     with pytest.raises(JostleError, match="killed by signal 15"):
         running.wait()
-    monkeypatch.setattr(server_module, "START_TIMEOUT_S", 0.2)
     with pytest.raises(JostleError, match=r"didn't answer on port \d+"):
-        server.start(keys("sleep 600"), "t").wait()
+        server.start(keys("sleep 600"), "t").wait(0.2)
 
 
 def test_a_port_is_kept_from_other_jobs_while_the_model_loads():

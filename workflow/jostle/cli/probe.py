@@ -42,8 +42,10 @@ def run(arguments: argparse.Namespace) -> int:
                 raise JostleError(f"There is no {kind} '{name}' in use. {options(name, known)}")
             probes = [probe for probe in probes if getattr(probe, kind) == name]
     in_conda = built_pythons(study, (probe.scene for probe in probes)) if arguments.sdm else {}
-    timeout_s = study.config.episode_timeout_s
-    offered, faults = probe_here(probes, study.folder, results, timeout_s, in_conda)
+    config = study.config
+    offered, faults = probe_here(
+        probes, study.folder, results, config.episode_timeout_s, in_conda, config.start_timeout_s
+    )
     faults += (
         f"The conda environment of scene '{probe.scene}' isn't built. {BUILD}"
         for probe in probes

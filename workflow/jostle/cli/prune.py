@@ -1,6 +1,7 @@
 """List the runs and the episodes that no kept run uses. With --yes, delete them.
 
-A deleted episode is simulated again if a study asks for it. An unfinished run is always kept.
+A deleted episode is simulated again if a study asks for it. The episodes of runs that were
+stopped or refused since the last report are always kept.
 """
 
 import argparse

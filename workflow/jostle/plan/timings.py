@@ -1,16 +1,14 @@
 """The cached pace of each setup, which holds only under the conditions that it was measured in."""
 
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jostle.episode.pace import Pace
-from jostle.errors import JostleError
-from jostle.files import read_json, write_json
 from jostle.hashing import content_hash
 from jostle.plan.plan import Plan, Setup
-from jostle.store.layout import FORMAT, Results
+from jostle.store.cache import read_entry, write_entry
+from jostle.store.layout import Results
 
 
 class Timing(NamedTuple):
@@ -54,16 +52,12 @@ def add_timing(plan: Plan, setup: Setup, results: Results, pace: Pace, workers: 
     if (earlier := _read(plan, setup, results)) and run.items() <= earlier.items():
         pace += Pace(**earlier["pace"])
     entry = run | {"conditions": _conditions(plan, setup), "pace": asdict(pace)}
-    with suppress(JostleError):  # A job that has stored its episodes mustn't fail over this.
-        write_json(_path(setup, results), {"format": FORMAT, **entry})
+    write_entry(_path(setup, results), entry)
 
 
 def _read(plan: Plan, setup: Setup, results: Results) -> dict[str, Any] | None:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        entry: dict[str, Any] = read_json(_path(setup, results))
-        if entry["conditions"] == _conditions(plan, setup):
-            return entry
-    return None
+    entry = read_entry(_path(setup, results))
+    return entry if entry and entry["conditions"] == _conditions(plan, setup) else None
 
 
 def _conditions(plan: Plan, setup: Setup) -> str:

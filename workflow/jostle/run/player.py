@@ -12,7 +12,12 @@ from jostle.plan.launch import episode_request, policy_request, scene_request
 from jostle.plan.plan import Episode, Plan, Setup
 from jostle.run.greetings import Greetings
 from jostle.run.server import Server
-from jostle.run.worker_process import WorkerLostError, WorkerProcess, scene_interpreter
+from jostle.run.worker_process import (
+    StartTimeoutError,
+    WorkerLostError,
+    WorkerProcess,
+    scene_interpreter,
+)
 from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
 from jostle.store.rows import Row
@@ -61,7 +66,7 @@ class Player:
         except WorkerLostError as error:
             self._failed_starts = 0 if self.setup is setup else self._failed_starts + 1
             self._close_worker()
-            if self._failed_starts >= MOST_FAILED_STARTS:
+            if self._failed_starts >= MOST_FAILED_STARTS or isinstance(error, StartTimeoutError):
                 raise
             outcome = {"status": "error", "reason": str(error)}
         except JostleError as error:
@@ -86,7 +91,8 @@ class Player:
         served = self.server.start(keys, setup.task) if keys.serve else None
         worker = self.open_scene(setup)  # While the server loads its weights.
         if served:
-            self._greetings.check(served.wait(), setup, keys, self.plan.scene_keys(setup))
+            greeting = served.wait(self.plan.config.start_timeout_s)
+            self._greetings.check(greeting, setup, keys, self.plan.scene_keys(setup))
         worker.ask("open_policy", policy_request(self.plan, setup, served.port if served else None))
         self._check_files(setup)
         self.setup = setup
@@ -96,7 +102,9 @@ class Player:
     def open_scene(self, setup: Setup) -> WorkerProcess:
         keys = self.plan.scene_keys(setup)
         interpreter = scene_interpreter(keys, self.in_conda)
-        self.worker = self.worker or WorkerProcess(interpreter, self.folder, self.log, self.slot)
+        self.worker = self.worker or WorkerProcess(
+            interpreter, self.folder, self.log, self.slot, self.plan.config.start_timeout_s
+        )
         scenarios = self.plan.scenarios.values()
         effects = sorted({item.type for each in scenarios for item in each.perturbations})
         request = scene_request(keys, setup.task, setup.identity.simulator, effects)

@@ -11,9 +11,11 @@ from jostle.loading import importing_from
 from jostle.plan import demands
 from jostle.plan.demands import Demands
 from jostle.plan.probes import Probe
-from jostle.run.worker_process import WorkerLostError, WorkerProcess
+from jostle.run.worker_process import StartTimeoutError, WorkerLostError, WorkerProcess
 from jostle.scenes.capabilities import Capabilities
 from jostle.store.layout import FORMAT, Results
+from jostle.study.config import START_TIMEOUT_S
+from jostle.waiting import waiting_for
 
 LEAST_TIMEOUT_S = 60
 """The least time that a probe gets: it resets several times, and may compile shaders."""
@@ -29,17 +31,20 @@ def probe_scene(
     results: Results,
     timeout_s: float,
     log: IO[bytes] | None = None,
+    start_timeout_s: float = START_TIMEOUT_S,
 ) -> Iterator[tuple[Probe, Capabilities | str]]:
     """For tasks of one scene: what each offers, or the fault that says why that isn't known."""
     pending = [(probe, _attempts(probe)) for probe in probes]
+    timeout_s = max(timeout_s, LEAST_TIMEOUT_S)
     while pending:
-        with closing(WorkerProcess(interpreter, folder, log)) as worker:
+        with closing(WorkerProcess(interpreter, folder, log, 0, start_timeout_s)) as worker:
             while pending:
                 (probe, attempts), opened = pending.pop(0), False
                 try:
                     worker.ask("open_scene", probe.request)
                     opened = True
-                    found = worker.ask("probe", attempts[0], max(timeout_s, LEAST_TIMEOUT_S))
+                    with waiting_for(f"the probe of task '{probe.task}'", f"{timeout_s:g} s"):
+                        found = worker.ask("probe", attempts[0], timeout_s)
                 except JostleError as error:
                     if opened and attempts[1:]:
                         pending.insert(0, (probe, attempts[1:]))
@@ -48,6 +53,8 @@ def probe_scene(
                             probe,
                             f"{probe.where}: scene '{probe.scene}' can't be probed: {error}",
                         )
+                    if isinstance(error, StartTimeoutError):
+                        return  # The plan is refused, and each other task could take as long.
                     if isinstance(error, WorkerLostError):
                         break
                 else:
@@ -70,6 +77,7 @@ def probe_here(
     results: Results,
     timeout_s: float,
     in_conda: Mapping[str, str | None] = {},
+    start_timeout_s: float = START_TIMEOUT_S,
 ) -> tuple[Offered, list[str]]:
     """Probe from this process, outside any job. Returns what is offered, and the faults.
 
@@ -84,7 +92,7 @@ def probe_here(
         interpreter = in_conda.get(scene, own[0].interpreter)
         results.cache.mkdir(parents=True, exist_ok=True)
         with (results.cache / "probe.log").open("wb") as log:
-            found += probe_scene(own, interpreter, folder, results, timeout_s, log)
+            found += probe_scene(own, interpreter, folder, results, timeout_s, log, start_timeout_s)
     offered = {(p.scene, p.task): result for p, result in found if not isinstance(result, str)}
     return offered, [result for _, result in found if result and isinstance(result, str)]
 

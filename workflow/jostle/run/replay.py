@@ -124,7 +124,12 @@ class Replayer:
         ]
 
     def _open(self, request: dict[str, Any]) -> WorkerProcess:
-        self._worker = self._worker or WorkerProcess(self.interpreter, self.folder, self.log)
+        self._worker = self._worker or WorkerProcess(
+            self.interpreter,
+            self.folder,
+            self.log,
+            start_timeout_s=self.plan.config.start_timeout_s,
+        )
         if request != self._opened:
             self._worker.ask("open_scene", request)
             self._opened = request

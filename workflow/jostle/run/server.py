@@ -21,18 +21,18 @@ from jostle.plan.servers import PORT, serves_each_task
 from jostle.policies.open import open_client
 from jostle.policies.servers.api_key import read_key, without_key
 from jostle.policies.servers.greeting import Greeting
-from jostle.study.config import PolicyConfig
+from jostle.run.guard import Guard
+from jostle.stopping import is_alive
+from jostle.study.config import START_TIMEOUT_S, PolicyConfig
+from jostle.waiting import waiting_for
 
-START_TIMEOUT_S = 3600
-"""A first start may download the weights."""
 MOST_REFUSALS_S = 300
 """How long it may listen without greeting us, as a container's port does while the model loads."""
 GREETING_TIMEOUT_S = 20
 """How long one attempt may take. Until the server has greeted us, no episode keeps it busy."""
-STOP_TIMEOUT_S = 5
+STOP_TIMEOUT_S = 2.5
+"""How long it gets between SIGTERM and SIGKILL. A stopped run is gone within 5 seconds."""
 POLL_S = 0.1
-# Its input ends when this process does, even by `kill -9`.
-GUARD = f'read _; kill -TERM -- "-$0" && sleep {STOP_TIMEOUT_S} && kill -KILL -- "-$0"'
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|\{task\}""", re.DOTALL)
 
 
@@ -90,13 +90,7 @@ class Running:
             errors="replace",
             start_new_session=True,
         )
-        self._guard = subprocess.Popen(
-            ["bash", "-c", GUARD, str(self._process.pid)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
+        self._guard = Guard(self._process.pid, STOP_TIMEOUT_S)
         self._copier = threading.Thread(target=self._copy_output, args=[log], daemon=True)
         self._copier.start()
 
@@ -108,23 +102,25 @@ class Running:
                     self._last_lines.append(line[-300:])
                     _write(log, f"[server] {line}")
 
-    def wait(self) -> Greeting:
+    def wait(self, timeout_s: float = START_TIMEOUT_S) -> Greeting:
         """Wait until it answers in its protocol, and return its first greeting."""
         with self._waiting:
             if self._greeting is None and not self._fault:
                 try:
-                    self._greeting = self._first_greeting()
+                    limit = f"{timeout_s:g} s (`start_timeout_s`)"
+                    with waiting_for("the server of `serve` to answer", limit):
+                        self._greeting = self._first_greeting(timeout_s)
                 except JostleError as error:
                     self._fault = str(error)
         if self._greeting is None:
             raise JostleError(self._fault)
         return self._greeting
 
-    def _first_greeting(self) -> Greeting:
+    def _first_greeting(self, timeout_s: float) -> Greeting:
         from jostle.policies.servers.connection import AbsentError, RejectedError
 
         settings = policy_settings(self.keys, GREETING_TIMEOUT_S, self.port)
-        deadline = time.monotonic() + START_TIMEOUT_S
+        deadline = time.monotonic() + timeout_s
         with closing(open_client(settings)) as client:
             while not (death := self.cause_of_death()):
                 try:
@@ -164,11 +160,10 @@ class Running:
                     if os.getpgid(process.pid) != self._process.pid:
                         process.send_signal(number)
             deadline = time.monotonic() + STOP_TIMEOUT_S
-            while any(map(_is_alive, family)) and time.monotonic() < deadline:
+            while any(map(is_alive, family)) and time.monotonic() < deadline:
                 time.sleep(POLL_S / 5)
         self._process.poll()
-        self._guard.kill()
-        self._guard.communicate()
+        self._guard.dismiss()
         self._copier.join(1)
         self._held.close()
 
@@ -193,13 +188,6 @@ def _reserve_port() -> socket.socket:
             holder.bind(trial.getsockname())
             return holder
         holder.close()
-
-
-def _is_alive(process: psutil.Process) -> bool:
-    try:
-        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
-    except psutil.NoSuchProcess:
-        return False
 
 
 def _write(log: IO[bytes] | None, line: str) -> None:

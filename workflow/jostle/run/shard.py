@@ -4,7 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -75,8 +75,8 @@ class Supervisor:
                     future.result()
             finally:
                 self._stop(threads, futures)
-            self.store.add(self.journal.rows)
-            self.journal.path.unlink(missing_ok=True)
+            with suppress(FileNotFoundError):  # A later run has sealed it, on another machine.
+                self.store.seal(self.journal.path)
         for setup in self.shard.plan.setups:
             pace = sum((players[setup.policy].paces[setup.names] for players in threads), Pace())
             if pace.episodes:
@@ -179,4 +179,4 @@ class Supervisor:
             self.outcomes[episode.id] = Stored(row["status"], row.get("success"), row["attempt"])
             self.playing -= 1
             self.turn.notify_all()
-            self.on_progress(self.done_before + len(self.journal.rows))
+            self.on_progress(self.done_before + self.journal.count)

@@ -17,10 +17,10 @@ from jostle.errors import JostleError
 from jostle.plan.launch import python_command
 from jostle.plan.plan import PlannedScene
 from jostle.run.guard import Guard
+from jostle.study.config import START_TIMEOUT_S
 from jostle.waiting import NOTICES, waiting_for
 
 BOOTSTRAP = Path(jostle.__file__).parent / "episode" / "bootstrap.py"
-START_TIMEOUT_S = 3600
 CLOSE_TIMEOUT_S = 5
 SLICE_S = 0.5
 # What Snakemake gives a job with one thread. A sum over several threads can round differently.

@@ -3,6 +3,7 @@
 import shutil
 import sys
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,13 +11,14 @@ from pathlib import Path
 from jostle.archive.origin import Origin
 from jostle.archive.rebuild import archived_plan
 from jostle.errors import JostleError, counted
-from jostle.files import write_json
+from jostle.files import listing, write_json
 from jostle.hashing import content_hash
 from jostle.plan.make import Draft, plan_hash
 from jostle.plan.probes import Probe
 from jostle.plan.shards import Cluster, Shard, pack
 from jostle.plan.taken import TakenLog, taken_file
 from jostle.run import slurm
+from jostle.run.probe import Offered
 from jostle.snakemake_internals import Snakemake, mend_slurm_plugin
 from jostle.stages.planning import draft_plan, take_stock, warn
 from jostle.stages.probe import Probed, ProbeOrder
@@ -86,10 +88,16 @@ class Invocation:
         return self.draft.probes_for(self.tally.setups)
 
     @cached_property
+    def offered(self) -> Offered:
+        """What the cache has of `probes`. It is read once, so that no task goes unchecked."""
+        cached = ((probe, probe.cached(self.results)) for probe in self.probes)
+        return {(probe.scene, probe.task): found for probe, found in cached if found}
+
+    @cached_property
     def probe_jobs(self) -> dict[str, list[Probe]]:
         by_scene, slots = defaultdict(list), self.snakemake.slots
         for probe in self.probes:
-            if not probe.cached_at(self.results).exists():
+            if (probe.scene, probe.task) not in self.offered:
                 by_scene[probe.scene].append(probe)
         return {
             content_hash([scene, piece]): probes[piece::slots]
@@ -151,13 +159,19 @@ class Invocation:
             self.progress.start()
 
     def _stop_earlier_jobs(self) -> None:
-        earlier = [work.root.name for work in works(self.results) if work.settings.on_slurm]
+        earlier = []
+        for work in works(self.results):
+            with suppress(OSError, ValueError):  # Settings that are damaged mustn't stop each run.
+                earlier += [work.root.name] if work.settings.on_slurm else []
         # A job left over from a killed run stops when its order is gone.
-        for folder in set(self.results.work.iterdir()) - {self.work.root}:
-            shutil.rmtree(folder, ignore_errors=True)
+        for folder in self._other_works():
+            Work(folder).retire()
         marks = [*earlier, "sensitivity_report", "gallery"]
         if earlier and (count := slurm.cancel_jobs(Path.cwd(), marks)):
             print(f"Cancelled {counted(count, 'job')} of the run before.", file=sys.stderr)
+
+    def _other_works(self) -> set[Path]:
+        return set(listing(self.results.work)) - {self.work.root}
 
     def _write_orders(self) -> None:
         work, config = self.work, self.plan.config
@@ -168,12 +182,12 @@ class Invocation:
         for name, shard in self.shards.items():
             write_json(work.order(name), shard.to_json(), indent=None)
         for name, probes in self.probe_jobs.items():
-            write_order(work.order(name), ProbeOrder(config.scenes[probes[0].scene], probes))
+            keys = config.scenes[probes[0].scene]
+            write_order(work.order(name), ProbeOrder(keys, probes, config.start_timeout_s))
         for name, scene in self.gallery_jobs.items():
             write_order(work.order(name), GalleryOrder(scene))
         if self.shards:
-            known = [(probe, probe.cached(self.results)) for probe in self.probes]
-            cached = Probed([(probe.scene, probe.task, found) for probe, found in known if found])
+            cached = Probed([(*names, found) for names, found in self.offered.items()])
             setups = {s.names: s for shard in self.shards.values() for s in shard.plan.setups}
             write_order(
                 work.checks,
@@ -192,6 +206,9 @@ class Invocation:
     def end(self, succeeded: bool) -> None:
         if self.progress:
             self.progress.stop()
+        if self.results.latest.exists():  # The unfinished runs before this one are now outdated.
+            for folder in self._other_works():
+                shutil.rmtree(folder, ignore_errors=True)
         # A run for another target never reaches `finish`, and has outdated nothing.
         if succeeded and self.was_latest == self.run.resolve() and is_complete(self.run):
             link_latest(self.results, self.run)

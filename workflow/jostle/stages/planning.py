@@ -63,7 +63,10 @@ def _probe(
     study: Study, probes: list[Probe], results: Results, use_conda: bool
 ) -> tuple[Offered, list[str]]:
     in_conda = built_pythons(study, (probe.scene for probe in probes)) if use_conda else {}
-    return probe_here(probes, study.folder, results, study.config.episode_timeout_s, in_conda)
+    config = study.config
+    return probe_here(
+        probes, study.folder, results, config.episode_timeout_s, in_conda, config.start_timeout_s
+    )
 
 
 def take_stock(plan: Plan, store: Store, is_archive: bool = False) -> Tally:

@@ -15,6 +15,7 @@ from jostle.stages.work import Work, read_order, write_order
 class ProbeOrder:
     scene: PlannedScene
     probes: list[Probe]
+    start_timeout_s: float
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ def main(output: Path) -> None:
     order, settings = read_order(work.order(output.stem), ProbeOrder), work.settings
     interpreter = scene_interpreter(order.scene, settings.in_conda)
     found = probe_scene(
-        order.probes, interpreter, settings.folder, work.results, settings.timeout_s
+        order.probes,
+        interpreter,
+        settings.folder,
+        work.results,
+        settings.timeout_s,
+        start_timeout_s=order.start_timeout_s,
     )
     write_order(output, Probed([(probe.scene, probe.task, result) for probe, result in found]))

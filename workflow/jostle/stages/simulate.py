@@ -43,8 +43,8 @@ def main(output: Path) -> None:
         ]
         in_time = supervisor.run(players, None if left_s is None else left_s - WINDING_UP_S)
     if not in_time:
-        _out_of_time(shard, made_progress=bool(supervisor.journal.rows))
-    counter.finish(supervisor.done_before + len(supervisor.journal.rows))
+        _out_of_time(shard, made_progress=bool(supervisor.journal.count))
+    counter.finish(supervisor.done_before + supervisor.journal.count)
     output.touch()
 
 

@@ -1,5 +1,6 @@
 """One invocation's folder. Jobs read only this, so the user may edit the study meanwhile."""
 
+import shutil
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from jostle.files import read_json, write_json
+from jostle.plan import taken
 from jostle.store.layout import FORMAT, Results
 
 Order = TypeVar("Order")
@@ -101,6 +103,17 @@ class Work:
 
     def log(self, name: str) -> Path:
         return self.root / "logs" / f"{name}.log"
+
+    def retire(self) -> None:
+        """Delete the folder, but for an unfinished run's record of the episodes that it needs."""
+        is_needed = self.plan.exists() and not self.finished.exists()
+        if not is_needed:
+            shutil.rmtree(self.root, ignore_errors=True)
+            return
+        self.settings_file.unlink(missing_ok=True)
+        for path in self.root.iterdir():
+            if path.is_dir() and path.name != taken.FOLDER:
+                shutil.rmtree(path, ignore_errors=True)
 
 
 def works(results: Results) -> list[Work]:

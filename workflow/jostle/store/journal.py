@@ -26,7 +26,6 @@ class Journal:
 
     def __init__(self, folder: Path) -> None:
         self.path = folder / f"{uuid.uuid4().hex}.journal"
-        self.rows: list[Row] = []
         self.count = 0
         """How many episodes it holds."""
         self._synced_at = time.monotonic()
@@ -40,7 +39,6 @@ class Journal:
 
     def append(self, row: Row) -> None:
         self._write(row)
-        self.rows.append(row)
         self.count += 1
 
     def _write(self, content: dict[str, Any]) -> None:

@@ -21,6 +21,8 @@ from jostle.study.model import (
 )
 from jostle.study.resources import JobResources
 
+START_TIMEOUT_S = 3600
+"""The default of `start_timeout_s`. A first start may download the weights."""
 MOST_STEPS = 1_000_000
 MOST_PIXELS_A_SIDE = 4096
 SERVER_KEYS = (
@@ -184,6 +186,8 @@ class Config(Model):
     """Seeds 0 to this minus 1, or `{up_to: N}` to stop early. A scenario set may give its own."""
     episode_timeout_s: Positive = 1800
     """An episode that takes longer is an error."""
+    start_timeout_s: Positive = START_TIMEOUT_S
+    """How long a scene, a policy or the server of `serve` may take to start."""
     shard_episodes: Count | None = None
     """Episodes to a job. By default, as many as keep every core busy."""
     compare: CompareOptions = CompareOptions()
