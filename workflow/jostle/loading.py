@@ -31,10 +31,13 @@ def load(reference: str) -> Any:
     return getattr(module, name)
 
 
-@functools.cache
 def is_users_class(kind: type) -> bool:
     """Whether a class comes from a study's own code, and not from a library or from Jostle."""
-    package = str(kind.__module__).partition(".")[0]
+    return _is_users_package(str(kind.__module__).partition(".")[0])
+
+
+@functools.cache
+def _is_users_package(package: str) -> bool:
     if package == __package__ or package in sys.stdlib_module_names:
         return False
     # A module that a policy's `path` has shadowed is gone, and was the user's.

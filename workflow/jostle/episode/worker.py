@@ -15,27 +15,29 @@ import numpy as np
 
 from jostle.effects.registry import find_effect
 from jostle.episode.installed import version
+from jostle.episode.leaks import SceneKeeper
 from jostle.episode.loop import run_episode
 from jostle.episode.pace import Stopwatch
 from jostle.episode.perturbation import Perturbation
-from jostle.episode.probe import probe, start_digest
+from jostle.episode.probe import probe
 from jostle.episode.record import plain
 from jostle.episode.replay import replay
-from jostle.episode.schedule import changes_the_world
 from jostle.errors import JostleError, describe
 from jostle.loading import distrust_file_times
 from jostle.policies.open import open_policy
 from jostle.policies.policy import Policy, PolicySettings
-from jostle.scenes.backends import BACKENDS, open_scene
 from jostle.scenes.scene import Scene, SceneSettings, Start
-from jostle.seeding import seed_global_generators
 
 
 class Worker:
     """The requests that a supervisor can make: each public method, and its result the answer."""
 
-    scene: Scene
+    keeper: SceneKeeper
     policy: Policy
+
+    @property
+    def scene(self) -> Scene:
+        return self.keeper.scene
 
     def open_scene(
         self,
@@ -62,24 +64,8 @@ class Worker:
             self.scene.close()
         for effect in effects:  # Before a policy's `path` can shadow them.
             find_effect(effect)
-        self._build(backend, task, SceneSettings(**settings))
+        self.keeper = SceneKeeper(backend, task, SceneSettings(**settings))
         return dict(self.scene.details)
-
-    def _build(self, backend: str, task: str, settings: SceneSettings) -> None:
-        seed_global_generators(0)
-        self.backend, self.scene, self.is_spoiled = (
-            backend,
-            open_scene(backend, task, settings),
-            False,
-        )
-
-    def _scene_for(self, perturbations: list[Perturbation]) -> Scene:
-        """The scene, built anew after a world effect that no part of it knows how to undo."""
-        if self.is_spoiled:
-            self.scene.close()
-            self._build(self.backend, self.scene.task, self.scene.settings)
-        self.is_spoiled = any(changes_the_world(p) and not p.effect.needs for p in perturbations)
-        return self.scene
 
     def open_policy(self, settings: dict[str, Any]) -> None:
         self.has_played = False
@@ -90,19 +76,23 @@ class Worker:
         self.policy = open_policy(PolicySettings(**settings))
 
     def probe(self, params: dict[str, Any], trials: dict[str, Any]) -> Any:
-        found = asdict(probe(self.scene, params, trials))
+        keeper = self.keeper
+        found = probe(keeper.fresh(params), params, trials)
         # A user's constructor may draw a goal that resets keep, and then each worker has its own.
-        if found["repeatable"] and (self.backend == "gymnasium" or self.backend not in BACKENDS):
-            first = start_digest(self.scene, params)
-            self.scene.close()
-            self._build(self.backend, self.scene.task, self.scene.settings)
-            found["repeatable"] = start_digest(self.scene, params) == first
-        return plain(found)
+        if found.repeatable and keeper.is_foreign:
+            used = keeper.fingerprint(params)
+            keeper.rebuild()
+            new = keeper.fingerprint(params)
+            found.repeatable = bool(used and new and used.behaviour[0] == new.behaviour[0])
+            found.leaks = bool(used and new and used.behaviour != new.behaviour)
+        return plain(asdict(found))
 
     def play(self, start: list[Any], perturbations: list[dict[str, Any]]) -> dict[str, Any]:
         declared = [Perturbation(**perturbation) for perturbation in perturbations]
         watch, is_first, self.has_played = Stopwatch(), not self.has_played, True
-        record = run_episode(self._scene_for(declared), self.policy, Start(*start), declared, watch)
+        begin = Start(*start)
+        scene = self.keeper.fresh(begin.params, declared)
+        record = run_episode(scene, self.policy, begin, declared, watch, self.keeper)
         return {
             **vars(record),
             "pace": vars(watch.pace(self.scene.max_steps, is_first)),
@@ -125,9 +115,9 @@ class Worker:
     ) -> dict[str, Any]:
         """Replay an episode. Its fields, too large for an answer, go to `file` in their order."""
         declared = [Perturbation(**perturbation) for perturbation in perturbations]
-        watched = replay(
-            self._scene_for(declared), Start(*start), declared, b64decode(actions), wanted, every
-        )
+        begin = Start(*start)
+        scene = self.keeper.fresh(begin.params, declared)
+        watched = replay(scene, begin, declared, b64decode(actions), wanted, every)
         np.savez(file, *watched.fields.values())
         record = watched.record
         return {
