@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from jostle import __version__
-from jostle.files import read_json
 from jostle.hashing import content_hash
 from jostle.scenes.capabilities import Capabilities
+from jostle.store.cache import read_entry
 from jostle.store.layout import Results
 from jostle.study.generators import Params
 
@@ -38,8 +38,8 @@ class Probe:
         return results.cache / "probes" / f"{content_hash([__version__, renderer, inputs])}.json"
 
     def cached(self, results: Results) -> Capabilities | None:
-        path = self.cached_at(results)
-        return Capabilities(**read_json(path)["capabilities"]) if path.exists() else None
+        found = read_entry(self.cached_at(results))
+        return Capabilities(**found) if found else None
 
 
 def trials(params: list[Params]) -> dict[str, tuple[Params, Params]]:

@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from jostle.errors import JostleError
-from jostle.files import write_json
 from jostle.loading import importing_from
 from jostle.plan import demands
 from jostle.plan.demands import Demands
 from jostle.plan.probes import Probe
 from jostle.run.worker_process import StartTimeoutError, WorkerLostError, WorkerProcess
 from jostle.scenes.capabilities import Capabilities
-from jostle.store.layout import FORMAT, Results
+from jostle.store.cache import write_entry
+from jostle.store.layout import Results
 from jostle.study.config import START_TIMEOUT_S
 from jostle.waiting import waiting_for
 
@@ -58,7 +58,7 @@ def probe_scene(
                     if isinstance(error, WorkerLostError):
                         break
                 else:
-                    write_json(probe.cached_at(results), {"format": FORMAT, "capabilities": found})
+                    write_entry(probe.cached_at(results), found)
                     yield probe, Capabilities(**found)
 
 

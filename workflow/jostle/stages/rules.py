@@ -20,6 +20,7 @@ from typing import TYPE_CHECKING, Any
 
 from jostle import stopping
 from jostle.errors import NO_ANSWER, JostleError
+from jostle.hashing import content_hash
 from jostle.run import slurm
 from jostle.snakemake_internals import Snakemake, settle_slurm_jobs
 from jostle.stages.work import Job, Work, works
@@ -37,7 +38,7 @@ STAGE = f"{shlex.quote(sys.executable)} -P -m jostle.stages"
 RESULTS = Results()
 ANY_WORK = Work(RESULTS.work / "{invocation}")
 ANY_RUN = RESULTS.runs / "{plan}"
-NO_RUN = RESULTS.runs / ("0" * 64)
+NO_RUN = RESULTS.runs / content_hash("no plan")
 """The folder that the rules name if there is no plan. It has the form of a hash."""
 FIRST_RULE = "take_over"
 
