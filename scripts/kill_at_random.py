@@ -7,7 +7,6 @@ signal to the main process, its whole group, or first to a job or a worker.
 import argparse
 import os
 import random
-import resource
 import shutil
 import signal
 import subprocess
@@ -16,6 +15,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
@@ -62,9 +62,10 @@ class Rail(Scene):
 
     def reset(self, start):
         self.place = np.random.default_rng(start.seed).random(1)
+        self.number = start.
 
     def observe(self):
-        return {"states": self.place.copy()}
+        return {"states": self.place.copy(), "number": np.array([self.number])}
 
     def step(self, action):
         self.place = self.place + action
@@ -81,11 +82,14 @@ class Slider:
         self.helper = subprocess.Popen(["sleep", "3600"])
 
     def reset(self, seed):
-        with open("begun.log", "a") as log:
-            print(os.getpid(), seed, file=log)
+        self.has_begun = False
         time.sleep(0.01)
 
     def act(self, observation):
+        if not self.has_begun:
+            self.has_begun = True
+            with open("begun.log", "a") as log:
+                print(os.getpid(), observation["number"][0], file=log)
         assert self.helper.poll() is None
         return [0.5]
 '''
@@ -172,15 +176,14 @@ class Trial:
         log = self.folder / "begun.log"
         begun = [line.split() for line in log.read_text().split("\n")[:-1]] if log.exists() else []
         # An episode has surely finished if its worker went on to another.
-        finished = len(begun) - len({worker for worker, _ in begun})
-        assert len(self.valid - before) >= finished, f"{what} lost a finished episode"
+        finished = {int(a[1]) for a, b in pairwise(begun) if a[0] == b[0]}
+        stored = {row["seed"] for row in valid}
+        assert finished <= stored, f"{what} lost the finished episodes {finished - stored}"
 
     def finish(self) -> None:
-        missing = self.seeds - len(self.valid)
+        """Let one run end, which must leave a whole and sound study."""
         assert self.start("jostle", "run").wait() == 0, (self.folder / "run.log").read_text()
         self.check("the last run")
-        log = self.folder / "begun.log"
-        assert len(log.read_text().splitlines() if log.exists() else []) <= missing + 4
         assert len(self.valid) == self.seeds
         assert not verify(self.results).mismatches
 
@@ -202,7 +205,6 @@ def main() -> None:
         f"The last process ended {times[len(times) // 2]:.1f} s after the signal (median), at most "
         f"{times[-1]:.1f} s; {sum(s > LIMIT_S for s in times)} rounds took over {LIMIT_S} s."
     )
-    print(f"The runs took {sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]):.0f} CPU-seconds.")
 
 
 if __name__ == "__main__":

@@ -12,9 +12,9 @@ import psutil
 
 from jostle.errors import INTERRUPTED
 
-KILL_AFTER_S = 3
+KILL_AFTER_S = 2.5
 """How long the processes of a stopped run have to end by themselves."""
-EXIT_AFTER_S = 4
+EXIT_AFTER_S = 3.5
 POLL_S = 0.05
 PARENT = "JOSTLE_PARENT"
 """The variable that gives a stage the process id of the Snakemake that started it."""

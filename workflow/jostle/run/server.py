@@ -30,7 +30,7 @@ MOST_REFUSALS_S = 300
 """How long it may listen without greeting us, as a container's port does while the model loads."""
 GREETING_TIMEOUT_S = 20
 """How long one attempt may take. Until the server has greeted us, no episode keeps it busy."""
-STOP_TIMEOUT_S = 2.5
+STOP_TIMEOUT_S = 2
 """How long it gets between SIGTERM and SIGKILL. A stopped run is gone within 5 seconds."""
 POLL_S = 0.1
 _QUOTED = re.compile(r"""'[^']*'|"(?:\\.|[^"\\])*"|\\.|\{task\}""", re.DOTALL)
