@@ -62,7 +62,7 @@ class Rail(Scene):
 
     def reset(self, start):
         self.place = np.random.default_rng(start.seed).random(1)
-        self.number = start.
+        self.number = start.number
 
     def observe(self):
         return {"states": self.place.copy(), "number": np.array([self.number])}
