@@ -1,6 +1,8 @@
 """Is a policy worse than the baseline, and how much does each condition cost it?"""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,9 @@ import pyarrow as pa
 from jostle.analysis import notes, refusals, summary
 from jostle.analysis.curves import breaking_point_differences
 from jostle.analysis.episodes import OK, Episodes
-from jostle.analysis.gate import Gate
+from jostle.analysis.gate import Gate, against_baseline, is_decided
 from jostle.analysis.inference.estimate import Array
+from jostle.analysis.measures import SUCCESS, Margin, Measures
 from jostle.analysis.reading.standard import STATUSES, reading_notes
 from jostle.analysis.rows import Row, judged
 from jostle.analysis.samples import Sampler
@@ -37,7 +40,11 @@ class Comparison:
     notes: list[str] = field(default_factory=list)
     decided: bool = False
     """Every policy is decided, which is where early stopping ends."""
+    _gate: dict[str, float | None] = field(default_factory=dict, repr=False)
+    """The measures that gate, each with its margin."""
     _rows: list[Row] = field(default_factory=list, repr=False)
+    _shown: list[Row] = field(default_factory=list, repr=False)
+    """The rows of the measures that don't gate."""
     _drops: list[Row] = field(default_factory=list, repr=False)
     _breaking_points: list[dict[str, Any]] = field(default_factory=list, repr=False)
     _waves: dict[str, int] | None = field(default=None, repr=False)
@@ -45,6 +52,9 @@ class Comparison:
 
     def to_json(self) -> dict[str, Any]:
         """The content of compare.json."""
+        compared = self._rows + self._shown
+        parts = [row for row in compared if not row.sample.place.sweep]
+        sweeps = [row for row in compared if row.sample.place.sweep]
         return {
             "format": FORMAT,
             "baseline": self.baseline,
@@ -54,22 +64,27 @@ class Comparison:
             "refusals": self.refusals,
             "notes": self.notes,
             "margin": self.margin,
+            "gate": self._gate,
             "unit": self.unit,
             "sequential": self.sequential,
             "early_stopping": self._waves and self._waves | {"decided": self.decided},
             "policies": self._policies,
-            "comparisons": [
-                self._row_json(row) for row in self._rows if not row.sample.place.sweep
-            ],
-            "sweeps": [self._row_json(row) for row in self._rows if row.sample.place.sweep],
+            "comparisons": self._rows_json(parts, of_success=True),
+            "sweeps": self._rows_json(sweeps, of_success=True),
             "breaking_points": self._breaking_points,
-            "drops": [self._row_json(row) for row in self._drops],
+            "drops": self._rows_json(self._drops, of_success=True),
+            "measures": self._rows_json(parts, of_success=False),
+            "measure_sweeps": self._rows_json(sweeps, of_success=False),
+            "measure_drops": self._rows_json(self._drops, of_success=False),
         }
+
+    def _rows_json(self, rows: Sequence[Row], *, of_success: bool) -> list[dict[str, Any]]:
+        return [self._row_json(row) for row in rows if (row.measure.name == SUCCESS) == of_success]
 
     def _row_json(self, row: Row) -> dict[str, Any]:
         settle = None
-        if row.verdict == "undecided" and row.valid.estimate.units:
-            difference = summary.difference_to_settle(row.valid)
+        undecided = row.verdict == "undecided" and row.valid.estimate.units
+        if undecided and (difference := summary.difference_to_settle(row.valid)):
             more = row.valid.more_episodes(difference, sequential=self.sequential)
             settle = {"difference": difference, "more_episodes": more}
         return row.to_json() | {"to_settle": settle}
@@ -79,7 +94,8 @@ def compare(
     table: pa.Table,
     *,
     baseline: str | None,
-    margin: float | None = None,
+    measures: str | Sequence[str] | None = None,
+    margin: Margin = None,
     unit: str = "auto",
     sequential: bool = False,
     task: str | None = None,
@@ -89,14 +105,17 @@ def compare(
 ) -> Comparison:
     """Compare every other policy with the baseline, and each policy's conditions with clean.
 
-    `clean` names a table's unperturbed condition. A bad table or option raises JostleError. Where
-    the data allow no answer, the result says why in `refusals`, and its `exit_code` is 2.
+    The `measures` gate: by default success, or the return where there is none. `margin` is a
+    number in the units of the only one, or has one for each by name. `clean` names a table's
+    unperturbed condition. A bad table or option raises JostleError. Where the data allow no
+    answer, the result says why in `refusals`, and its `exit_code` is 2.
     """
-    if margin is not None and not 0 <= margin < 1:
-        raise JostleError(f"The margin is a share from 0 to 1, not {margin:g}: 0.05 is 5 points.")
     if unit not in UNITS:
         raise JostleError(f"There is no unit '{unit}'. {options(unit, UNITS)}")
     episodes = Episodes(table, clean)
+    offered = Measures(episodes)
+    gated = offered.gated([measures] if isinstance(measures, str) else measures or [], margin)
+    shown = offered.shown_beside([*gated])
     of_task = np.full(len(episodes.start), task is None)
     if task is not None:
         of_task = episodes.task.equals(task) | episodes.task_name.equals(task)
@@ -107,21 +126,18 @@ def compare(
         policy: np.flatnonzero(selected & episodes.policy.equals(policy))
         for policy in episodes.policy.names
     }
-    result = Comparison(baseline, margin, unit, sequential)
+    margins = {scores.measure.name: size for scores, size in gated.items()}
+    main_margin = margins.get(SUCCESS, next(iter(margins.values())))
+    result = Comparison(baseline, main_margin, unit, sequential, _gate=margins)
     if wave := int(episodes.wave[selected].max(initial=0)):
         result._waves = {"wave": wave, "waves": int(episodes.waves[selected].max())}
         # Waves add seeds and no scenarios, so it is on seeds that they were stopped.
         result.unit = "seed" if unit == "auto" else unit
     result._policies = [_counts(episodes, policy, rows) for policy, rows in rows_of.items()]
-    sampler = Sampler(
-        episodes, Sweeps(episodes), result.unit, sequential, allow_drift, for_margin=False
-    )
-    drops = []
-    for policy, rows in rows_of.items():
-        own = np.flatnonzero(in_task & episodes.clean & episodes.policy.equals(policy))
-        if len(own):
-            drops += sampler.against_clean(policy, own, rows[~episodes.clean[rows]])
-    result._drops = judged(drops)
+    sweeps = Sweeps(episodes)
+    sampler = partial(Sampler, episodes, sweeps, result.unit, sequential, allow_drift)
+    for family in _families([sampler(scores) for scores in (*gated, *shown)]):
+        result._drops += _drops(family, rows_of, in_task & episodes.clean)
 
     result.refusals = _unanswerable(episodes, baseline, task, condition, selected)
     drift = episodes.drift(np.flatnonzero(in_task))
@@ -131,8 +147,11 @@ def compare(
                 f"The runs used different {drift}, which can change success by itself. "
                 "Run them again alike, or pass --allow-drift."
             )
-        gated = replace(sampler, for_margin=margin is not None)
-        _decide(result, Gate(gated, baseline, rows_of, margin))
+        others = [sampler(scores) for scores in shown if scores.applies[selected].any()]
+        for family in _families(others):
+            result._shown += against_baseline(family, baseline, rows_of)
+        samplers = {sampler(scores, size is not None): size for scores, size in gated.items()}
+        _decide(result, Gate(samplers, baseline, rows_of))
     if (
         baseline is not None
         and condition is None
@@ -140,16 +159,22 @@ def compare(
         and (allow_drift or not drift)
     ):
         result._breaking_points = breaking_point_differences(
-            episodes, sampler.sweeps, np.flatnonzero(of_task), baseline
+            offered.named(SUCCESS), episodes, sweeps, np.flatnonzero(of_task), baseline
         )
     if result.refusals:
         result.summary = _no_answer(result, episodes.policy.names)
     for policy, rows in rows_of.items():
         result.notes += episodes.on_exceptions(rows, f"{policy}'s")
-    result.notes += notes.on_pairing(result._rows, result._drops, allow_drift)
+    # A note on pairs is the same for every measure, and would count them once for each.
+    first = next(iter(gated)).measure
+    drops = [row for row in result._drops if row.measure == first]
+    main = [row for row in result._rows if row.measure == first]
+    result.notes += notes.on_pairing(main, drops, allow_drift)
     if result._waves:
         result.notes.append(notes.on_waves(**result._waves, decided=result.decided))
-    result.notes += notes.on_methods(result._rows or result._drops, result.unit, sequential)
+    result.notes += notes.on_methods(result._rows or drops, result.unit, sequential)
+    every = [*result._rows, *result._shown, *result._drops]
+    result.notes += [*notes.on_measures(every, episodes, [*gated]), *dict.fromkeys(offered.notes)]
     if drift and (allow_drift or not result._rows):
         result.notes.append(f"The runs used different {drift}.")
     if searched := len(episodes.once(np.flatnonzero(episodes.searched))):
@@ -158,19 +183,47 @@ def compare(
     return result
 
 
+def _families(samplers: Sequence[Sampler]) -> list[list[Sampler]]:
+    """Outside the gate, success has an error rate to itself, and the other measures share one."""
+    success = [each for each in samplers if each.scores.measure.name == SUCCESS]
+    return [success, [each for each in samplers if each not in success]]
+
+
+def _drops(samplers: Sequence[Sampler], rows_of: dict[str, Array], clean: Array) -> list[Row]:
+    """Each policy's conditions against its own episodes among the `clean` ones."""
+    samples = []
+    for policy, rows in rows_of.items():
+        for sampler in samplers:
+            episodes = sampler.episodes
+            if len(own := np.flatnonzero(clean & episodes.policy.equals(policy))):
+                samples += sampler.against_clean(policy, own, rows[~episodes.clean[rows]])
+    return judged(samples)
+
+
 def _decide(result: Comparison, gate: Gate) -> None:
     """Fill in the rows, the verdict, the exit code and the summary."""
     drifted = bool(result.refusals)
-    rulings = [gate.rule_on(policy) for policy in gate.candidates]
-    result._rows = [row for ruling in rulings for row in ruling.rows]
-    result.refusals += dict.fromkeys(text for ruling in rulings for text in ruling.refusals)
+    rulings = {policy: gate.rule_on(policy) for policy in gate.candidates}
+    result._rows = [row for own in rulings.values() for ruling in own for row in ruling.rows]
+    asides = []
+    for policy, own in rulings.items():
+        # A policy that fails on one measure fails, whatever another leaves unanswered.
+        if any(ruling.regressions and not ruling.refusals for ruling in own):
+            asides += [text for ruling in own for text in ruling.refusals]
+            rulings[policy] = [ruling for ruling in own if not ruling.refusals]
+    every = [ruling for own in rulings.values() for ruling in own]
+    result.refusals += dict.fromkeys(text for ruling in every for text in ruling.refusals)
     if drifted:
         return
-    answered = sorted((each for each in rulings if not each.refusals), key=lambda each: each.passes)
-    clauses = [
-        summary.clause(gate.baseline, ruling, result.margin, result.sequential)
-        for ruling in answered
-    ]
+    clauses, gaps = [], []
+    for policy in sorted(rulings, key=lambda name: all(each.passes for each in rulings[name])):
+        answered = [each for each in rulings[policy] if not each.refusals]
+        for ruling in sorted(answered, key=lambda each: each.passes):
+            clauses.append(summary.clause(gate.baseline, ruling, result.sequential))
+            gaps += refusals.gaps(gate.baseline, ruling.rows)
+        also = summary.also([row for row in result._shown if row.sample.place.policy == policy])
+        if answered and also:
+            clauses[-1] += f"; {also}"
     verdicts = {row.verdict for row in result._rows} - {"undecided"}
     if "regression" in verdicts:
         result.verdict = "regression"
@@ -180,10 +233,10 @@ def _decide(result: Comparison, gate: Gate) -> None:
     else:
         if verdicts == {"improvement"}:
             result.verdict = "improvement"
-        result.exit_code = PASSED if all(ruling.passes for ruling in rulings) else FAILED
+        result.exit_code = PASSED if all(ruling.passes for ruling in every) else FAILED
         result.summary = "; ".join(clauses) + "."
-        result.decided = all(ruling.is_decided(result.margin) for ruling in rulings)
-    result.notes += [text for each in answered for text in refusals.gaps(gate.baseline, each.rows)]
+        result.decided = all(map(is_decided, rulings.values()))
+    result.notes += dict.fromkeys([*asides, *gaps])
 
 
 def _unanswerable(
@@ -215,7 +268,8 @@ def _unanswerable(
 
 
 def _no_answer(result: Comparison, policies: list[str]) -> str:
-    if len(policies) == 1 and (drop := summary.largest_drop(result._drops)):
+    drops = [row for row in result._drops if row.measure.name == next(iter(result._gate))]
+    if len(policies) == 1 and (drop := summary.largest_drop(drops)):
         return f"{policies[0]} is the only policy, so there is no verdict; {drop}."
     if policies == [result.baseline]:
         return f"{policies[0]} is the only policy, so there is no verdict."
@@ -227,10 +281,11 @@ def _counts(episodes: Episodes, policy: str, rows: Array) -> dict[str, Any]:
     rows = episodes.once(rows)
     status = episodes.status[rows]
     counts = np.bincount(status, minlength=len(STATUSES)).tolist()
+    judged_on_success = episodes.has_success[rows].any() or not counts[OK]
     return {
         "policy": policy,
         "episodes": counts[OK],
-        "successes": int(episodes.success[rows[status == OK]].sum()),
+        "successes": int(episodes.success[rows[status == OK]].sum()) if judged_on_success else None,
         "exceptions": int(episodes.is_exception[rows].sum()),
         "excluded": dict(zip(STATUSES[1:], counts[1:], strict=True)),
     }

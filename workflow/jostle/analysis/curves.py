@@ -1,8 +1,8 @@
-"""Success against level, its breaking point, and how that differs between policies."""
+"""Success or a measure against level, breaking points, and how those differ between policies."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,10 +17,13 @@ from jostle.analysis.inference.breaking_point import (
     find_breaking_point,
 )
 from jostle.analysis.inference.estimate import Array, rate_interval
+from jostle.analysis.inference.paired import mean_interval
 from jostle.analysis.inference.shared_starts import FEWEST_UNITS, UnitCounts
+from jostle.analysis.measures import SUCCESS, Measures, Scores
 from jostle.analysis.reading.standard import reading_notes
+from jostle.analysis.refusals import no_values
 from jostle.analysis.sweeps import Sweeps, sweep_titles
-from jostle.errors import counted
+from jostle.errors import JostleError, counted
 
 FORMAT = 1
 
@@ -38,26 +41,48 @@ class Curves:
         return {"format": FORMAT, "curves": self.curves, "notes": self.notes}
 
 
-def curves(table: pa.Table, *, clean: str | None = None) -> Curves:
-    """A curve for each policy and swept perturbation: over all its tasks, and for each of them."""
-    episodes = Episodes(table, clean)
+def curves(table: pa.Table, *, measure: str | None = None, clean: str | None = None) -> Curves:
+    """A curve for each policy and swept perturbation: over all its tasks, and for each of them.
+
+    They show `measure`: by default success, or the return where there is none.
+    """
+    offered = Measures(Episodes(table, clean))
+    if measure is None:
+        return _curves(offered.episodes, offered.defaults())
+    scores = offered.named(measure)
+    if not (scores.applies & ~np.isnan(scores.values) & (offered.episodes.status == OK)).any():
+        raise JostleError(no_values(scores.measure))
+    return _curves(offered.episodes, [scores])
+
+
+def study_curves(table: pa.Table, measures: Sequence[str]) -> Curves:
+    """A run's curves.json: the default curves, and those of the measures that its study names."""
+    offered = Measures(Episodes(table))
+    chosen = {
+        each.measure.name: each for each in (*offered.defaults(), *map(offered.named, measures))
+    }
+    return _curves(offered.episodes, list(chosen.values()))
+
+
+def _curves(episodes: Episodes, measures: Sequence[Scores]) -> Curves:
     sweeps = Sweeps(episodes)
     found = [
         each.to_json()
-        for sweep in sweeps.among(np.arange(len(episodes.start)))
-        for curve in _curves_of_sweep(episodes, sweeps, sweep)
+        for scores in measures
+        for sweep in sweeps.among(np.flatnonzero(scores.applies))
+        for curve in _curves_of_sweep(scores, episodes, sweeps, sweep)
         for each in (curve, *curve.by_task())
     ]
     return Curves(found, reading_notes(episodes.table))
 
 
 def breaking_point_differences(
-    episodes: Episodes, sweeps: Sweeps, rows: Array, baseline: str
+    success: Scores, episodes: Episodes, sweeps: Sweeps, rows: Array, baseline: str
 ) -> list[dict[str, Any]]:
     """Each policy's breaking point minus the baseline's, for the sweeps among these rows."""
     found = []
-    for sweep in sweeps.among(rows):
-        its_curves = list(_curves_of_sweep(episodes, sweeps, sweep))
+    for sweep in sweeps.among(rows[success.applies[rows]]):
+        its_curves = list(_curves_of_sweep(success, episodes, sweeps, sweep))
         found += [
             _difference(theirs, ours)
             for theirs in its_curves
@@ -74,6 +99,7 @@ def breaking_point_differences(
 class _Curve:
     """One policy's episodes on one sweep, and the clean ones of the same bases."""
 
+    scores: Scores
     episodes: Episodes
     sweeps: Sweeps
     rows: Array
@@ -101,16 +127,25 @@ class _Curve:
         parts = list(grouped(task.codes[self.rows], self.rows))
         for rows in parts if len(parts) > 1 else ():
             clean = self.clean[task.codes[self.clean] == task.codes[rows[0]]]
-            yield _Curve(self.episodes, self.sweeps, rows, clean, self.notes, task.at(rows[0]))
+            yield replace(self, rows=rows, clean=clean, task=task.at(rows[0]))
 
     @cached_property
     def valid(self) -> Array:
-        rows = self.episodes.once(self.rows)
-        return np.asarray(rows[self.episodes.status[rows] == OK])
+        return self._measured(self.episodes.once(self.rows))
 
     @cached_property
     def _valid_clean(self) -> Array:
-        return np.asarray(self.clean[self.episodes.status[self.clean] == OK])
+        return self._measured(self.clean)
+
+    def _measured(self, rows: Array) -> Array:
+        """The valid episodes among these that have a value."""
+        rows = self._counted(rows)
+        return np.asarray(rows[~np.isnan(self.scores.values[rows])])
+
+    def _counted(self, rows: Array) -> Array:
+        """The valid episodes among these, or the successful ones if the measure is about those."""
+        wanted = self.episodes.success[rows] | (not self.scores.measure.among_successes)
+        return np.asarray(rows[wanted & (self.episodes.status[rows] == OK)])
 
     @cached_property
     def units(self) -> tuple[Array | None, str | None]:
@@ -154,18 +189,26 @@ class _Curve:
         return np.asarray(level[self.valid])
 
     def to_json(self) -> dict[str, Any]:
-        level, found = self.sweeps.level, self.found
+        level, measure = self.sweeps.level, self.scores.measure
         levels = grouped(np.unique(level[self.rows], return_inverse=True)[1], self.rows)
         points = [self._point(float(level[at[0]]), self.episodes.once(at)) for at in levels]
-        interval, located = list(found.interval), found.level is not None
-        few = self.units[1] if interval != [None, None] else None
         raised = self.episodes.on_exceptions(np.concatenate([self.rows, self.clean]), "its")
-        return {
+        document = {
             "policy": self.policy,
             "task": self.task,
             **self.sweeps.describe(self.rows),
+            **measure.to_json(),
             "searched": self.searched,
             "points": [self._point(None, self.clean), *points] if len(self.clean) else points,
+            **dict.fromkeys(("harm", "breaking_point", "bound", "reason")),
+            "notes": [*self.notes, *raised],
+        }
+        if measure.name != SUCCESS:
+            return document
+        found = self.found
+        interval, located = list(found.interval), found.level is not None
+        few = self.units[1] if interval != [None, None] else None
+        return document | {
             "harm": found.harm,
             "breaking_point": {"level": found.level, "interval": interval} if located else None,
             "bound": None if located or interval == [None, None] else interval,
@@ -174,20 +217,40 @@ class _Curve:
         }
 
     def _point(self, level: float | None, rows: Array) -> dict[str, Any]:
-        valid = rows[self.episodes.status[rows] == OK]
-        successes = int(self.episodes.success[valid].sum())
-        return {
+        episodes, valid = self.episodes, self._measured(rows)
+        labels = Counter(episodes.failure.codes[valid].tolist())
+        point = {
             "level": level,
             "episodes": len(valid),
+            "exceptions": int(episodes.is_exception[valid].sum()),
+            "excluded": int((episodes.status[rows] != OK).sum()),
+            "lacking": len(self._counted(rows)) - len(valid),
+        }
+        if self.scores.measure.name != SUCCESS:
+            return point | self._mean(valid)
+        successes = int(episodes.success[valid].sum())
+        named = ((episodes.failure.names[code], count) for code, count in labels.most_common())
+        return point | {
             "successes": successes,
-            "exceptions": int(self.episodes.is_exception[valid].sum()),
-            "excluded": len(rows) - len(valid),
             "rate": successes / len(valid) if len(valid) else None,
             "interval": list(rate_interval(successes, len(valid))) if len(valid) else None,
+            "failures": {label: count for label, count in named if label},
+        }
+
+    def _mean(self, rows: Array) -> dict[str, Any]:
+        if not len(rows):
+            return {"mean": None, "interval": None}
+        values, sign = self.scores.values[rows], self.scores.measure.sign
+        interval = mean_interval(values, *self.scores.bounds(rows))
+        return {
+            "mean": sign * float(values.mean()) + 0.0,
+            "interval": sorted(sign * end + 0.0 for end in interval),
         }
 
 
-def _curves_of_sweep(episodes: Episodes, sweeps: Sweeps, sweep: Array) -> Iterator[_Curve]:
+def _curves_of_sweep(
+    scores: Scores, episodes: Episodes, sweeps: Sweeps, sweep: Array
+) -> Iterator[_Curve]:
     """Each policy's curves over all their tasks."""
     for rows in grouped(episodes.policy.codes[sweep], sweep):
         policy = episodes.policy.codes == episodes.policy.codes[rows[0]]
@@ -206,7 +269,7 @@ def _curves_of_sweep(episodes: Episodes, sweeps: Sweeps, sweep: Array) -> Iterat
             witness[episodes.start[both]] = both
             if episodes.started_differently(both, witness[episodes.start[both]]).any():
                 notes.append("Episodes of one seed began in different states.")
-            yield _Curve(episodes, sweeps, part, top, notes)
+            yield _Curve(scores, episodes, sweeps, part, top, notes)
 
 
 def _is_swept(episodes: Episodes, sweeps: Sweeps, rows: Array) -> bool:

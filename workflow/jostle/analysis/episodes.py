@@ -80,6 +80,7 @@ class Episodes:
         status = Column(table["status"])
         self.status = np.array([STATUSES.index(name) for name in status.names])[status.codes]
         self.success: Array = table["success"].fill_null(False).to_numpy() & (self.status != ERROR)
+        self.has_success: Array = table["success"].is_valid().to_numpy()
         self.searched: Array = table["searched"].to_numpy()
         base, seed, scenario = (Column(table[name]) for name in ("base", "seed", "scenario"))
         self.own = ~scenario.equals("")
@@ -107,6 +108,11 @@ class Episodes:
         )
 
     @cached_property
+    def failure(self) -> Column:
+        """The label of how each episode failed; empty if it has none."""
+        return Column(self.table["failure"])
+
+    @cached_property
     def is_exception(self) -> Array:
         """For each row, whether it failed by the policy's exception."""
         return exceptions.is_exception(self.table)
@@ -114,7 +120,8 @@ class Episodes:
     def on_exceptions(self, rows: Array, whose: str) -> list[str]:
         """A note on the exceptions among these rows' failures, if there are any."""
         rows = self.once(rows)
-        failed = rows[(self.status[rows] == OK) & ~self.success[rows]]
+        judged = self.has_success[rows] | self.is_exception[rows]
+        failed = rows[(self.status[rows] == OK) & judged & ~self.success[rows]]
         if not len(raised := failed[self.is_exception[failed]]):
             return []
         return [exceptions.exceptions_note(self.table, raised, len(failed), whose)]

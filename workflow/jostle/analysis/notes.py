@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+from jostle.analysis.episodes import Episodes
 from jostle.analysis.inference.estimate import ALPHA
+from jostle.analysis.measures import PROGRESS, RETURN, SUCCESS, Scores
 from jostle.analysis.phrases import listed
+from jostle.analysis.refusals import in_measure
 from jostle.analysis.rows import Row
 from jostle.analysis.units import FEWEST_SCENARIOS
 from jostle.errors import counted
@@ -23,6 +26,26 @@ def on_pairing(rows: Sequence[Row], drops: Sequence[Row], allow_drift: bool) -> 
         yield (
             f"The seed or the scenario changes nothing in {counted(repeated, 'pair')}: each "
             "repeats another's trajectories, and adds no unit."
+        )
+
+
+def on_measures(rows: Sequence[Row], episodes: Episodes, gated: Sequence[Scores]) -> Iterator[str]:
+    """Notes on measures that some episodes lack, and on gates that could mislead."""
+    if lacking := dict.fromkeys(row.measure.name for row in rows if row.sample.without_value):
+        yield (
+            f"Some episodes lack {listed(list(lacking))}, and their pairs are left out of those "
+            "rows, which say how many."
+        )
+    names = [scores.measure.name for scores in gated]
+    ends = episodes.table["ends_at_success"].fill_null(False).to_numpy()
+    if any(scores.measure.among_successes for scores in gated) and SUCCESS not in names:
+        yield "Steps count only where both policies succeeded, so gate on success too."
+    if any(scores.measure.name == RETURN and ends[scores.applies].any() for scores in gated):
+        yield "Where an episode ends at its first success, a faster policy may collect less return."
+    if episodes.is_exception.any() and set(names) - {SUCCESS, PROGRESS}:
+        yield (
+            "An episode that ended in the policy's exception counts with the worst return, and "
+            "lacks the measures that being cut short would flatter."
         )
 
 
@@ -73,7 +96,8 @@ def on_methods(rows: Sequence[Row], unit: str, sequential: bool) -> Iterator[str
 
 def _names(rows: Sequence[Row], wanted: Callable[[Row], bool]) -> str:
     chosen = (row for row in rows if not row.sample.repeats_pooled and wanted(row))
-    return listed(list(dict.fromkeys(row.sample.place.name or "overall" for row in chosen)))
+    names = ((row.sample.place.name or "overall") + in_measure(row.measure) for row in chosen)
+    return listed(list(dict.fromkeys(names)))
 
 
 def _has_pairs(row: Row) -> bool:

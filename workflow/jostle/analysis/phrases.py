@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from jostle.analysis.measures import STEPS, SUCCESS
 from jostle.analysis.samples import Place
+from jostle.errors import counted
 
 _CAUSES = {
     "error": "lost to errors",
@@ -12,13 +14,35 @@ _CAUSES = {
 }
 
 
-def points(difference: float) -> str:
-    """A difference of rates in percentage points, with its sign."""
+def number(value: float, digits: int = 4) -> str:
+    """A measure's value to a few significant digits, with every digit before the point."""
+    whole = 10 ** (digits - 1) <= abs(value) < 1e9
+    return f"{value:,.0f}" if whole else f"{value + 0.0:,.{digits}g}"
+
+
+def average(value: float, measure: str = SUCCESS) -> str:
+    """A rate of success in percent, or a measure's mean."""
+    return f"{value:.1%}" if measure == SUCCESS else number(value)
+
+
+def points(difference: float, measure: str = SUCCESS) -> str:
+    """A difference with its sign: of success in percentage points, of a measure in its units."""
+    if measure != SUCCESS:
+        return "+" * (difference > 0) + number(difference, 3)
     return f"{100 * difference:+.1f}" if difference else "0.0"
 
 
-def span(interval: Sequence[float]) -> str:
-    return f"{points(interval[0])} to {points(interval[1])}"
+def span(interval: Sequence[float], measure: str = SUCCESS) -> str:
+    return " to ".join(points(end, measure) for end in interval)
+
+
+def unit(measure: str) -> str:
+    """The word that follows a difference."""
+    return {SUCCESS: " points", STEPS: " steps"}.get(measure, "")
+
+
+def measure_title(name: str, among_successes: bool) -> str:
+    return f"{name} to succeed" if among_successes else name
 
 
 def p_value(p: float) -> str:
@@ -31,12 +55,16 @@ def listed(names: Sequence[str], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
-def left_out(excluded: Mapping[str, int]) -> str:
-    return ", ".join(f"{count:,} {_CAUSES[cause]}" for cause, count in excluded.items() if count)
+def left_out(excluded: Mapping[str, int], lacking: int = 0) -> str:
+    """Excluded pairs by their cause, and then the episodes that lack a row's measure."""
+    parts = [f"{count:,} {_CAUSES[cause]}" for cause, count in excluded.items() if count]
+    return ", ".join(parts + [f"{counted(lacking, 'episode')} without a value"] * bool(lacking))
 
 
-def size_in_points(difference: float) -> str:
-    """'1 point', '2.5 points'."""
+def size_in_points(difference: float, measure: str = SUCCESS) -> str:
+    """'1 point', '2.5 points'; or a size in a measure's units."""
+    if measure != SUCCESS:
+        return number(difference) + unit(measure).removesuffix("s" * (difference == 1))
     size = f"{100 * difference:.3g}"
     return f"{size} point{'' if size == '1' else 's'}"
 

@@ -7,18 +7,43 @@ import numpy as np
 
 from jostle.analysis.episodes import ERROR, OK, Episodes, grouped
 from jostle.analysis.inference.estimate import Array
-from jostle.analysis.phrases import left_out, listed, points, where
+from jostle.analysis.measures import SUCCESS, Measure
+from jostle.analysis.phrases import left_out, listed, measure_title, points, unit, where
 from jostle.analysis.rows import Row
 from jostle.analysis.samples import Sample
 from jostle.errors import counted
 
 _MOST_NAMED = 12
 _RESET_FIX = "Make the scene's reset depend on the seed alone"
+_FILL_IN = (
+    "Fill in a table's gaps. In a study, name the measure in `compare: {measures: [...]}` and run "
+    "again, which replays older episodes, and see whether the run reports a fault in it."
+)
 
 
-def no_pair(episodes: Episodes, baseline: str, pooled: Sample, used: Array) -> str:
-    """Why two policies, whose episodes are `used`, have no valid pair."""
-    policy = pooled.place.policy
+def in_measure(measure: Measure) -> str:
+    """The measure, to append to a claim. It is empty for success."""
+    title = measure_title(measure.name, measure.among_successes)
+    return "" if measure.name == SUCCESS else f" in {title}"
+
+
+def no_values(measure: Measure) -> str:
+    """Why a measure can be compared on no task."""
+    if measure.among_successes:
+        return (
+            "Steps are compared only where an episode ends at its first success. Name the return, "
+            "or steps:higher if lasting longer is better."
+        )
+    fix = "Name another measure with --measure." if measure.name == SUCCESS else _FILL_IN
+    return f"No valid episode has {measure.name}. {fix}"
+
+
+def no_pair(episodes: Episodes, baseline: str, pooled: Sample, used: Array, applies: bool) -> str:
+    """Why two policies, whose episodes are `used`, have no valid pair for a measure.
+
+    `applies` says whether the measure is compared on any of their tasks.
+    """
+    policy, measure = pooled.place.policy, pooled.measure
     for name in (policy, baseline):
         rows = episodes.once(used[episodes.policy.equals(name)[used]])
         if len(rows) and np.all(episodes.status[rows] == ERROR):
@@ -28,6 +53,18 @@ def no_pair(episodes: Episodes, baseline: str, pooled: Sample, used: Array) -> s
                 f"Every episode of {name} ended in an error{reason and f' ({reason})'}, so there "
                 "is no valid pair. Fix the cause, and run them again."
             )
+    if not applies:
+        return no_values(measure)
+    if pooled.without_value and not pooled.everything.units:
+        return (
+            f"{policy} and {baseline} have no valid pair: {measure.name} is missing from "
+            f"{counted(pooled.without_value, 'episode')}. {_FILL_IN}"
+        )
+    if measure.among_successes and not pooled.everything.units:
+        return (
+            f"{policy} and {baseline} never succeeded from the same start, so there are no steps "
+            "to compare. Gate on success or progress."
+        )
     if pooled.different_starts:
         return (
             f"{policy} and {baseline} have no valid pair: under the same seed, they began in "
@@ -62,7 +99,9 @@ def idle_conditions(episodes: Episodes, used: Array) -> list[str]:
 def disagreement(baseline: str, row: Row, pooled: Sample, hidden: bool) -> str:
     """A row regresses in one computation only: with nothing left out, if it is `hidden`."""
     finding = row.everything if hidden else row.valid
-    counting = "with nothing left out and errors counted as failures"
+    name, lost = row.measure.name, "failures" if row.measure.name == SUCCESS else "the worst value"
+    difference = points(row.measure.sign * (finding.estimate.difference or 0.0), name) + unit(name)
+    counting = f"with nothing left out and errors counted as {lost}"
     ways = (counting, "on the valid pairs") if hidden else ("on the valid pairs", counting)
     excluded = pooled.excluded
     fixes = {
@@ -73,8 +112,8 @@ def disagreement(baseline: str, row: Row, pooled: Sample, hidden: bool) -> str:
         f"{_RESET_FIX}.": pooled.different_starts,
     }
     return (
-        f"{pooled.place.policy} is a regression from {baseline}{where(row.sample.place)} {ways[0]} "
-        f"({points(finding.estimate.difference or 0.0)} points), but not {ways[1]} "
+        f"{pooled.place.policy} is a regression from {baseline}{in_measure(row.measure)}"
+        f"{where(row.sample.place)} {ways[0]} ({difference}), but not {ways[1]} "
         f"({left_out(excluded)}). {max(fixes, key=fixes.__getitem__)}"
     )
 
@@ -92,8 +131,8 @@ def too_few(baseline: str, pooled: Sample) -> str:
     elif estimate.pairs > estimate.units and not pooled.seeds_as_units:
         fix = "Add scenarios, or pass --unit seed for a verdict on these scenarios only."
     return (
-        f"{pooled.place.policy} and {baseline} share only {counted(estimate.units, 'unit')}, "
-        f"too few for any outcome to be significant. {fix}"
+        f"{pooled.place.policy} and {baseline} share only {counted(estimate.units, 'unit')}"
+        f"{in_measure(pooled.measure)}, too few for any outcome to be significant. {fix}"
     )
 
 
@@ -104,7 +143,9 @@ def gaps(baseline: str, rows: Sequence[Row]) -> list[str]:
     for sample in (row.sample for row in rows if not row.valid.estimate.units):
         if sample.place.kind == "part":
             subject = f"{policy} and {baseline} have no valid pair in"
-            if not sample.everything.units and not all(sample.lacking):
+            if sample.without_value:
+                subject = f"{policy} and {baseline} have no pair with {sample.measure.name} in"
+            if not sample.everything.units and sum(map(bool, sample.lacking)) == 1:
                 subject = f"{baseline if sample.lacking[0] else policy} lacks"
             noun = "task" if sample.place.task else "condition"
             names.setdefault((subject, noun), []).append(sample.place.name or "")
@@ -135,4 +176,20 @@ def missing_episodes(baseline: str, pooled: Sample) -> str:
     return (
         f"{', and '.join(lacks)}. The margin could fail if they were there. Run them, or remove "
         "their partners if they were never meant to run."
+    )
+
+
+def missing_values(baseline: str, pooled: Sample) -> str:
+    """A refusal of a pass that the episodes which lack the measure could overturn."""
+    return (
+        f"{pooled.measure.name} is missing from {counted(pooled.without_value, 'episode')} of "
+        f"{pooled.place.policy} and {baseline}, and the gate could fail if it were there. {_FILL_IN}"
+    )
+
+
+def ungated(tasks: Sequence[str], measures: Sequence[str]) -> str:
+    """A refusal of a pass that says nothing about some tasks."""
+    return (
+        f"{listed(measures)} can't be compared on {counted(len(tasks), 'task')}: "
+        f"{listed(tasks, _MOST_NAMED)}. Name a measure for those too, or select with --task."
     )

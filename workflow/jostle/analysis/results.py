@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+from collections import ChainMap
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -54,6 +55,7 @@ def read_results(
     if studies:
         baselines = {study.get("baseline") for study in studies} - {None}
         settings = studies[0] | {"baseline": baselines.pop() if len(baselines) == 1 else None}
+        settings["measures"] = dict(ChainMap(*(study.get("measures", {}) for study in studies)))
         table = table.replace_schema_metadata({_METADATA_KEY: json.dumps(settings)})
     return with_notes(*mark_clean(name_conditions(with_notes(table, notes)), clean))
 
@@ -65,7 +67,7 @@ def requested_files(*paths: str | Path) -> list[Request]:
 
 
 def study_settings(table: pa.Table) -> dict[str, Any]:
-    """The `baseline` and `compare` options of the study that wrote these episodes, if one did."""
+    """The `baseline`, `compare` and `measures` of the study that wrote the episodes, if one did."""
     settings: dict[str, Any] = json.loads((table.schema.metadata or {}).get(_METADATA_KEY, "{}"))
     if settings.get("format", FORMAT) > FORMAT:
         raise JostleError(
@@ -158,11 +160,17 @@ def _read_parquet(path: Path, columns: Mapping[str, str]) -> pa.Table:
     """Leaves unread the columns that no analysis uses, which may hold pictures or trajectories."""
     with pyarrow.parquet.ParquetFile(path) as file:
         schema = file.schema_arrow
-        study_settings(schema.empty_table())
+        measures = {"steps", *study_settings(schema.empty_table()).get("measures", ())}
         if file.metadata.num_rows > MOST_PARQUET_ROWS:
             raise JostleError(f"It has more than {MOST_PARQUET_ROWS:,} rows. Split it.")
-        names = schema.names
-        if is_own(names) and not columns:
-            return file.read([name for name in names if name.casefold() in SCHEMA.names])
+        if is_own(schema.names) and not columns:
+            measures |= {each.name for each in schema if pa.types.is_floating(each.type)}
+            return file.read(
+                [
+                    name
+                    for name in schema.names
+                    if name.casefold() in SCHEMA.names or name in measures
+                ]
+            )
         bulky = (pa.types.is_nested, pa.types.is_binary, pa.types.is_large_binary)
         return file.read([each.name for each in schema if not any(b(each.type) for b in bulky)])

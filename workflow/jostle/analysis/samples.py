@@ -21,6 +21,7 @@ from jostle.analysis.inference.boundaries import Look
 from jostle.analysis.inference.estimate import Array, Estimate
 from jostle.analysis.inference.paired import paired_difference
 from jostle.analysis.inference.unpaired import unpaired_difference
+from jostle.analysis.measures import SUCCESS, Measure, Scores
 from jostle.analysis.sweeps import Sweeps, sweep_titles
 
 
@@ -53,6 +54,7 @@ class Sample:
     """One row's episodes, measured twice: the valid ones, and then with nothing left out."""
 
     place: Place
+    measure: Measure
     excluded: dict[str, int]
     valid: Estimate
     everything: Estimate
@@ -65,13 +67,15 @@ class Sample:
     """Pairs whose two episodes began in different states."""
     lacking: tuple[int, int] = (0, 0)
     """Episodes that the baseline lacks and the policy has, and the reverse."""
+    without_value: int = 0
+    """Episodes that ran, but lack the measure. Their pairs are in neither estimate."""
     repeats_pooled: bool = False
     """The only task's row is the pooled row again, and is no further test."""
 
 
 @dataclass(frozen=True)
 class Sampler:
-    """Measures the samples of a table, with one choice of options."""
+    """Measures the samples of a table, for one measure and one choice of options."""
 
     episodes: Episodes
     sweeps: Sweeps
@@ -79,13 +83,15 @@ class Sampler:
     sequential: bool
     allow_drift: bool
     """Pair episodes even if they began in different states."""
-    for_margin: bool
+    scores: Scores
+    for_margin: bool = False
     assume_worst: bool = False
-    """Count the policy's missing episodes as failures, and the baseline's as successes."""
+    """Give the policy the worst score where it has no episode or value, the baseline the best."""
 
     def against_baseline(self, policy: str, theirs: Array, ours: Array) -> list[Sample]:
         """The pooled sample, then one for each task, each condition and each sweep."""
-        episodes = self.episodes
+        episodes, applies = self.episodes, self.scores.applies
+        theirs, ours = theirs[applies[theirs]], ours[applies[ours]]
         rows = np.concatenate([theirs, ours])
         left, right = self._index(episodes.trial, theirs), self._index(episodes.trial, ours)
         paired = bool(episodes.paired[rows].all())
@@ -106,12 +112,14 @@ class Sampler:
                 samples.append(sample(part, Place(policy, task=task)))
         for part in grouped(episodes.condition.codes[rows], rows):
             samples.append(sample(part, Place(policy, condition=episodes.condition.at(part[0]))))
-        return samples + [sample(part, Place(policy, sweep=of)) for part, of in self._swept(rows)]
+        samples += [sample(part, Place(policy, sweep=of)) for part, of in self._swept(rows)]
+        return [pooled, *filter(self._has_a_subject, samples[1:])]
 
     def against_clean(self, policy: str, clean: Array, perturbed: Array) -> list[Sample]:
         """A sample for each condition of one policy."""
         episodes = self.episodes
         clean_of = self._index(episodes.start, clean)
+        perturbed = perturbed[self.scores.applies[perturbed]]
         samples = []
         for part in grouped(episodes.condition.codes[perturbed], perturbed):
             place = Place(policy, condition=episodes.condition.at(part[0]))
@@ -121,7 +129,12 @@ class Sampler:
             else:
                 left = clean[np.isin(episodes.task.codes[clean], episodes.task.codes[part])]
                 samples.append(self._unpaired(place, left, right, episodes.task.codes))
-        return samples
+        return list(filter(self._has_a_subject, samples))
+
+    def _has_a_subject(self, sample: Sample) -> bool:
+        """Where a policy never succeeds, the steps to succeed aren't missing: there are none."""
+        lost = any(sample.excluded.values()) or sample.without_value
+        return bool(sample.everything.units or lost or not sample.measure.among_successes)
 
     def _swept(self, rows: Array) -> list[tuple[Array, dict[str, Any]]]:
         """The rows and the description of each sweep with two or more levels."""
@@ -141,11 +154,20 @@ class Sampler:
 
     def _paired(self, place: Place, left: Array, right: Array) -> Sample:
         """Measure aligned rows, in which either side may be `ABSENT`."""
-        episodes = self.episodes
+        episodes, scores = self.episodes, self.scores
         no_left, no_right = left == ABSENT, right == ABSENT
-        theirs, ours = episodes.success[left] | no_left, episodes.success[right] & ~no_right
         left, right = np.where(no_left, right, left), np.where(no_right, left, right)
-        kept = self.assume_worst | ~(no_left | no_right)
+        whole, counted = ~(no_left | no_right), self._counts(left) & self._counts(right)
+        theirs = np.where(no_left, np.nan, scores.values[left])
+        ours = np.where(no_right, np.nan, scores.values[right])
+        gaps = np.concatenate(
+            [left[whole & counted & np.isnan(theirs)], right[whole & counted & np.isnan(ours)]]
+        )
+        if self.assume_worst:
+            theirs = np.where(np.isnan(theirs), scores.best[left], theirs)
+            ours = np.where(np.isnan(ours), scores.worst[right], ours)
+        kept = counted & ~np.isnan(theirs + ours)
+        bounds = self._bounds(left, right)
         left, right, theirs, ours = left[kept], right[kept], theirs[kept], ours[kept]
 
         # A pair lost to two causes counts under the graver one.
@@ -159,6 +181,7 @@ class Sampler:
             sequential=self.sequential,
             look=self._look(left, right),
             for_margin=self.for_margin,
+            width=bounds and bounds[1] - bounds[0],
         )
 
         def measure(pairs: Array | slice) -> Estimate:
@@ -169,9 +192,10 @@ class Sampler:
             return replace(found, interval=wide, interval_on_these_scenarios=found.interval)
 
         everything = measure(slice(None))
-        unpaired = int((~kept).sum() + (apart & ~ok).sum())
+        unpaired = int((~whole & ~kept).sum() + (apart & ~ok).sum())
         return Sample(
             place,
+            scores.measure,
             _excluded(causes, unpaired),
             everything if ok.all() else measure(ok),
             everything,
@@ -179,7 +203,16 @@ class Sampler:
             repeated=int((episodes.start[first] != episodes.start[left]).sum()),
             different_starts=int(apart.sum()),
             lacking=(int(no_left.sum()), int(no_right.sum())),
+            without_value=len(np.unique(gaps)),
         )
+
+    def _counts(self, rows: Array) -> Array:
+        """Whether each of these episodes has a place in the comparison."""
+        return np.asarray(self.episodes.success[rows] | (not self.scores.measure.among_successes))
+
+    def _bounds(self, left: Array, right: Array) -> tuple[float, float] | None:
+        """The range of the scores, or None if they are successes."""
+        return None if self.scores.measure.name == SUCCESS else self.scores.bounds(left, right)
 
     def _units(self, rows: Array) -> tuple[Array, Array]:
         """Each pair's unit in the test, and in the interval."""
@@ -205,25 +238,40 @@ class Sampler:
 
     def _unpaired(self, place: Place, left: Array, right: Array, strata: Array) -> Sample:
         """Measure two groups of rows within the `strata` that both have."""
-        status, success = self.episodes.status, self.episodes.success
+        status, scores = self.episodes.status, self.scores
         left, right = left[left != ABSENT], right[right != ABSENT]
-
-        def measure(left: Array, right: Array) -> Estimate:
-            shared = np.intersect1d(strata[left], strata[right])
-            left, right = left[np.isin(strata[left], shared)], right[np.isin(strata[right], shared)]
-            return unpaired_difference(success[left], strata[left], success[right], strata[right])
-
         lacking = (
             int((~np.isin(strata[right], strata[left])).sum()),
             int((~np.isin(strata[left], strata[right])).sum()),
         )
+        excluded = _excluded(status[np.concatenate([left, right])], sum(lacking))
+        left, right = left[self._counts(left)], right[self._counts(right)]
+        bounds = self._bounds(left, right)
+        gaps = int(np.isnan(scores.values[np.concatenate([left, right])]).sum())
+        if not self.assume_worst:
+            left, right = (rows[~np.isnan(scores.values[rows])] for rows in (left, right))
+
+        def measure(left: Array, right: Array) -> Estimate:
+            shared = np.intersect1d(strata[left], strata[right])
+            left, right = left[np.isin(strata[left], shared)], right[np.isin(strata[right], shared)]
+            theirs = np.where(np.isnan(scores.values[left]), scores.best[left], scores.values[left])
+            ours = np.where(
+                np.isnan(scores.values[right]), scores.worst[right], scores.values[right]
+            )
+            return unpaired_difference(theirs, strata[left], ours, strata[right], bounds)
+
+        everything = measure(left, right)
+        valid = left[status[left] == OK], right[status[right] == OK]
+        all_valid = sum(map(len, valid)) == len(left) + len(right)
         return Sample(
             place,
-            _excluded(status[np.concatenate([left, right])], sum(lacking)),
-            measure(left[status[left] == OK], right[status[right] == OK]),
-            measure(left, right),
+            scores.measure,
+            excluded,
+            everything if all_valid and bounds else measure(*valid),
+            everything,
             paired=False,
             lacking=lacking,
+            without_value=gaps,
         )
 
 

@@ -2,14 +2,20 @@
 
 Exits 0 if no regression is shown, 1 if one is, and 2 if the input is bad or allows no answer.
 With --margin it exits 0 only if the policy is shown to be no more than that much worse.
+Success gates, or the return where there is none, unless --measure names what does.
 """
 
 import argparse
+from typing import Any
+
+import pyarrow as pa
 
 from jostle.analysis.compare import compare
+from jostle.analysis.measures import RETURN, SUCCESS, split_direction
 from jostle.analysis.results import study_settings
 from jostle.analysis.units import FEWEST_SCENARIOS, UNITS
 from jostle.cli.results_arguments import add_results_arguments, read_named_results
+from jostle.errors import JostleError
 from jostle.files import write_json
 from jostle.report.terminal import print_comparison
 
@@ -18,7 +24,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results_arguments(parser)
     parser.add_argument("--baseline", metavar="NAME", help="by default the study's")
     parser.add_argument(
-        "--margin", type=float, metavar="X", help="the drop to rule out; 0.05 is 5 points"
+        "--measure",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="gate on this measure or numeric column; NAME:lower if less is better; repeatable",
+    )
+    parser.add_argument(
+        "--margin",
+        type=_margin,
+        action="append",
+        default=[],
+        metavar="X",
+        help="the drop to rule out, in the measure's units: of success, 0.05 is 5 points. "
+        "With several measures, NAME=X for each",
     )
     parser.add_argument(
         "--unit",
@@ -47,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
     chosen = {
         name: value
         for source in (defaults, vars(arguments))
-        for name in ("baseline", "margin", "unit", "sequential")
+        for name in ("baseline", "unit", "sequential")
         if (value := source.get(name)) is not None
     }
     comparison = compare(
@@ -56,6 +75,7 @@ def run(arguments: argparse.Namespace) -> int:
         task=arguments.task,
         condition=arguments.condition,
         allow_drift=arguments.allow_drift,
+        **_gate(arguments, defaults, table),
         **chosen,
     )
     document = comparison.to_json()
@@ -63,3 +83,31 @@ def run(arguments: argparse.Namespace) -> int:
         write_json(arguments.json, document)
     print_comparison(document)
     return comparison.exit_code
+
+
+def _margin(text: str) -> tuple[str, float]:
+    """A margin's measure, which is empty if it names none, and its size."""
+    name, _, size = text.rpartition("=")
+    try:
+        return name, float(size)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give a number, or NAME=NUMBER, not '{text}'") from None
+
+
+def _gate(arguments: argparse.Namespace, study: dict[str, Any], table: pa.Table) -> dict[str, Any]:
+    """The `measures` and `margin` of the flags, with the study's where they leave one open."""
+    measures, margins = study.get("measures") or [], study.get("margin") or {}
+    default = SUCCESS if table["success"].null_count < len(table) else RETURN
+    if not isinstance(margins, dict):
+        margins = {(measures or [default])[0]: margins}
+    if arguments.measure:
+        # The study's margin is in the units of its own measure, and fits no other.
+        measures = arguments.measure
+        names = [split_direction(text)[0].casefold() for text in measures]
+        margins = {name: size for name, size in margins.items() if name.casefold() in names}
+    elif not measures and margins.keys() - {default}:
+        measures = [*dict.fromkeys([default, *margins])]
+    given = dict(arguments.margin)
+    if "" in given and len(given) > 1:
+        raise JostleError("Give --margin one number, or NAME=X for each measure, but not both.")
+    return {"measures": measures, "margin": given.get("", margins | given)}

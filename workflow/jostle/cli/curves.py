@@ -1,4 +1,7 @@
-"""Show success against level, and the breaking point: where it falls to half of the clean rate."""
+"""Show success against level, and the breaking point: where it falls to half of the clean rate.
+
+With --measure, or where there is no success, it shows a measure's mean at each level.
+"""
 
 import argparse
 from pathlib import Path
@@ -12,13 +15,14 @@ from jostle.report.terminal import print_curves
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_results_arguments(parser)
+    parser.add_argument("--measure", metavar="NAME", help="a measure or a numeric column to show")
     parser.add_argument(
         "--output", type=Path, metavar="FIGURE", help="a .png, .pdf or .svg to draw"
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    document = curves(read_named_results(arguments)).to_json()
+    document = curves(read_named_results(arguments), measure=arguments.measure).to_json()
     if arguments.json:
         write_json(arguments.json, document)
     if not document["curves"]:

@@ -30,7 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="one or more episode_results.jsonl",
     )
-    add_list("--outcome", metavar="FIELD", help="the binary fields to condition on (success)")
+    add_list(
+        "--outcome",
+        metavar="FIELD",
+        help='binary fields to condition on, or thresholds such as "return>=1000" (success)',
+    )
     add_list("--observation", type=_binary, metavar="0|1", help="a value for each outcome (1)")
     add_list("--factors", metavar="NAME", help="the variations to analyse (all)")
     parser.add_argument("--filter-policy", metavar="NAME", help="use this policy's episodes")

@@ -49,7 +49,12 @@ def write_sensitivity(
         for condition, sweep in _sweeps(rows):
             names = [policy, set_name, task, *([condition] if condition else [])]
             stem, note = _file_stem(names), None
-            if len(sweep) < FEWEST_EPISODES:
+            if all(row["success"] is None for row in sweep):
+                note = (
+                    "The scene has no success. Fit a threshold with "
+                    '`jostle sensitivity --outcome "return>=1000"`.'
+                )
+            elif len(sweep) < FEWEST_EPISODES:
                 note = (
                     f"Only {counted(len(sweep), 'valid episode')}; a fit needs {FEWEST_EPISODES}. "
                     "Add seeds or scenarios."

@@ -1,7 +1,7 @@
 """The result of a test of a difference, and the interval for a single rate."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
@@ -15,7 +15,10 @@ SMALLEST_P = 1e-100
 
 @dataclass(frozen=True)
 class Estimate:
-    """A difference between two success rates. The defaults stand for no data."""
+    """A difference between two rates or means, of which the higher is better.
+
+    The defaults stand for no data.
+    """
 
     pairs: int = 0
     units: int = 0
@@ -34,11 +37,27 @@ class Estimate:
     """The difference's variance times the episodes of each policy, for planning a larger run."""
     episodes: int = 0
     """The episodes of each policy; where they differ, the smaller number."""
+    width: float | None = None
+    """The width of a measure's range, which is the unit of `variance`. None for success."""
 
     @property
     def tested_interval(self) -> tuple[float, float] | None:
         """The interval over the same units as `p`."""
         return self.interval_on_these_scenarios or self.interval
+
+    def negated(self) -> "Estimate":
+        """The estimate of a measure that was negated because less of it is better."""
+        values: dict[str, Any] = {
+            name: 0.0 - value
+            for name in ("baseline_rate", "rate", "difference")
+            if (value := getattr(self, name)) is not None
+        }
+        intervals: dict[str, Any] = {
+            name: (0.0 - ends[1], 0.0 - ends[0])
+            for name in ("interval", "interval_on_these_scenarios")
+            if (ends := getattr(self, name))
+        }
+        return replace(self, **values, **intervals)
 
 
 def rate_interval(successes: float, episodes: float) -> tuple[float, float]:

@@ -14,6 +14,8 @@ from jostle.analysis.inference.estimate import SMALLEST_P, Array
 
 # Tails below this are cut off, so a distribution's length grows with the root of the units.
 _NEGLIGIBLE = SMALLEST_P * 1e-20
+MOST_ENUMERATED = 24
+_GRID_STEPS = 128  # at least, to a standard deviation of the total
 
 
 def sign_flip_p(sums: Array, *, mid: bool = False) -> float:
@@ -31,6 +33,36 @@ def sign_flip_p(sums: Array, *, mid: bool = False) -> float:
     tail = chances[: max(minority - start + 1, 0)]
     p = 2 * float(tail.sum()) - (float(tail[-1]) if mid and len(tail) else 0.0)
     return min(max(p, SMALLEST_P), 1.0)
+
+
+def sign_flip_p_of_reals(sums: Array, *, mid: bool = False) -> float:
+    """`sign_flip_p` for sums that needn't be whole numbers.
+
+    With many units their sizes are rounded to a fine grid. The rounding doesn't look at the signs,
+    so the test is still exact, for a total that is very close to the real one.
+    """
+    sums = sums[sums != 0]
+    if len(sums) <= MOST_ENUMERATED:
+        return _enumerated_p(sums, mid)
+    order = np.argsort(np.abs(sums), kind="stable")
+    steps = max(_GRID_STEPS, 2 * math.sqrt(len(sums)))
+    # A power of two leaves small whole numbers as they are.
+    step = 2.0 ** math.floor(math.log2(np.linalg.norm(sums) / steps))
+    # Rounding the running total keeps many small sums from all being rounded down.
+    sizes = np.diff(np.rint(np.cumsum(np.abs(sums[order]) / step)), prepend=0)
+    return sign_flip_p((np.sign(sums[order]) * sizes).astype(np.int64), mid=mid)
+
+
+def _enumerated_p(sums: Array, mid: bool) -> float:
+    """Count every choice of signs, by matching the totals of one half with those of the other."""
+    halves = [np.zeros(1), np.zeros(1)]
+    for place, size in enumerate(np.abs(sums).tolist()):
+        halves[place % 2] = np.concatenate([halves[place % 2], halves[place % 2] + size])
+    minority, tie = min(sums[sums > 0].sum(), -sums[sums < 0].sum()), 1e-9 * np.abs(sums).sum()
+    totals, room = np.sort(halves[0]), minority - halves[1]
+    at_most = int(np.searchsorted(totals, room + tie, side="right").sum())
+    below = int(np.searchsorted(totals, room - tie).sum()) if mid else at_most
+    return min(math.ldexp(at_most + below, -len(sums)), 1.0)
 
 
 def _add(chances: Array, others: Array, step: int) -> Array:

@@ -38,19 +38,21 @@ class Finding:
 
         With `margin`, it is the interval that must show it, and not the test.
         """
-        estimate, size = self.estimate, min(abs(difference), 1.0)
+        estimate, binary = self.estimate, self.estimate.width is None
+        size = min(abs(difference) / (estimate.width or 1.0), 1.0)
         per_unit = max(estimate.pairs / estimate.units, 1.0)
         alpha = ALPHA if margin else self.alpha
         z = NormalDist().inv_cdf(1 - alpha / 2) + NormalDist().inv_cdf(POWER)
-        variance, allowed = max(estimate.variance, size * (1 - size)) / per_unit, (size / z) ** 2
+        variance = max(estimate.variance, binary * size * (1 - size)) / per_unit
+        allowed = (size / z) ** 2
         if margin:
             # Even with no spread, ruling out rare total failures takes 3 / size units.
             units = variance / allowed + 3 / size
         else:
             # The last terms are Student's correction, and the one for continuity.
-            units = variance / allowed + z**2 / 2 + 1 / (size * per_unit)
+            units = variance / allowed + z**2 / 2 + binary / (size * per_unit)
         # However clear the difference, flipping signs needs enough units that disagree at all.
-        units = max(units, (2 - math.log2(alpha)) / min(size * per_unit, 1))
+        units = max(units, (2 - math.log2(alpha)) / (min(size * per_unit, 1) if binary else 1))
         if sequential:
             # Bets are at most a unit's whole range, so small differences pay slowly.
             units += max(units, math.log(_STAKES / alpha) / math.log1p(size))

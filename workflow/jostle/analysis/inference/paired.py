@@ -5,12 +5,13 @@ from numpy.typing import ArrayLike
 
 from jostle.analysis.inference.boundaries import Look
 from jostle.analysis.inference.estimate import Array, Estimate, Z, normal_interval
-from jostle.analysis.inference.exact import least_sign_flip_p, sign_flip_p
+from jostle.analysis.inference.exact import least_sign_flip_p, sign_flip_p, sign_flip_p_of_reals
 from jostle.analysis.inference.sequential import sequential_interval, sequential_p
 
 # A margin is one-sided, so its bound needs 1.645 standard errors, and a little more for counts.
 _ONE_SIDED = 1.75 / Z
 _HELD_BACK = 1.5  # units, which makes the bound the exact one for a small sample with no failure
+_ROUNDING = 1e-9  # of a measure's range: a smaller difference is the arithmetic's, not a policy's
 
 
 def paired_difference(
@@ -21,48 +22,58 @@ def paired_difference(
     sequential: bool = False,
     look: Look | None = None,
     for_margin: bool = False,
+    width: float | None = None,
 ) -> Estimate:
     """Compare two aligned sequences of outcomes, a pair at each place.
 
     `units` labels the pairs that belong together, such as the seeds of one base. Without it, each
     pair is a unit. `sequential` allows for any number of looks at the data, and `look` for the
     planned ones of early stopping. `for_margin` holds the interval to `margin_bound` as well.
+    The outcomes are successes or, if `width` is given, numbers from a range of that width.
     """
-    theirs, ours = np.asarray(baseline, dtype=bool), np.asarray(other, dtype=bool)
+    theirs, ours = np.asarray(baseline, dtype=float), np.asarray(other, dtype=float)
     if not len(theirs):
         return Estimate()
     unit = np.arange(len(ours)) if units is None else np.unique(units, return_inverse=True)[1]
-    sizes = np.bincount(unit)
     return difference_of_units(
-        sizes,
-        np.bincount(unit[theirs], minlength=len(sizes)),
-        np.bincount(unit[ours], minlength=len(sizes)),
+        np.bincount(unit),
+        np.bincount(unit, theirs),
+        np.bincount(unit, ours),
         sequential=sequential,
         look=look,
         for_margin=for_margin,
+        width=width,
     )
 
 
 def difference_of_units(
     sizes: Array,
-    baseline_successes: Array,
-    successes: Array,
+    baseline_totals: Array,
+    totals: Array,
     *,
     sequential: bool = False,
     look: Look | None = None,
     for_margin: bool = False,
+    width: float | None = None,
 ) -> Estimate:
-    """Compare two policies from each unit's number of pairs, and each policy's successes in it."""
+    """Compare two policies from each unit's number of pairs, and each policy's total in it."""
     units, pairs = len(sizes), int(sizes.sum())
-    sums = successes - baseline_successes
-    means, weights = sums / sizes, sizes * (units / pairs)
-    difference = int(sums.sum()) / pairs
+    scale = 1.0 if width is None else width
+    sums = totals - baseline_totals
+    sums = np.where(np.abs(sums) > _ROUNDING * scale * sizes, sums, 0)
+    # As shares of the range, a measure's differences lie between -1 and 1 like those of success.
+    shares = sums / (scale or 1.0)
+    means, weights = np.clip(shares / sizes, -1, 1), sizes * (units / pairs)
+    difference = float(shares.sum()) / pairs
     centre, error = centre_and_error(means, weights)
     z = look.z if look else Z
     low, high = normal_interval(difference, float(centre), float(error), z)
     if for_margin:
         low = min(low, float(margin_bound(means, weights, z=z)))
-    p = sign_flip_p(sums, mid=look is not None)
+    if width is None:
+        p = sign_flip_p(sums.astype(np.int64), mid=look is not None)
+    else:
+        p = sign_flip_p_of_reals(sums, mid=look is not None)
     best_p, reachable_p = least_sign_flip_p(units), least_sign_flip_p(int(np.count_nonzero(sums)))
     if look:
         p, best_p = look.repeated_p(p), look.repeated_p(best_p / 2)
@@ -75,17 +86,27 @@ def difference_of_units(
     return Estimate(
         pairs=pairs,
         units=units,
-        baseline_rate=int(baseline_successes.sum()) / pairs,
-        rate=int(successes.sum()) / pairs,
-        difference=difference,
-        interval=(low, high),
+        baseline_rate=float(baseline_totals.sum()) / pairs,
+        rate=float(totals.sum()) / pairs,
+        difference=float(sums.sum()) / pairs,
+        interval=(low * scale + 0.0, high * scale),
         p=p,
         best_p=best_p,
         # What can be reached changes from look to look, so no row may then count as out of reach.
         reachable_p=0.0 if look or sequential else reachable_p,
-        variance=float(((sums - sizes * difference) ** 2).sum()) / pairs,
+        variance=float(((shares - sizes * difference) ** 2).sum()) / pairs,
         episodes=pairs,
+        width=width,
     )
+
+
+def mean_interval(values: Array, low: float, high: float) -> tuple[float, float]:
+    """The 95% interval for the mean of independent values from the range `low` to `high`."""
+    middle, half = (low + high) / 2, (high - low) / 2
+    scaled = (values - middle) / (half or 1.0)
+    centre, error = centre_and_error(scaled)
+    ends = normal_interval(float(scaled.mean()), float(centre), float(error))
+    return middle + half * ends[0], middle + half * ends[1]
 
 
 def centre_and_error(

@@ -6,43 +6,69 @@ import numpy as np
 
 from jostle.analysis.inference.estimate import Array, Estimate, normal_interval
 from jostle.analysis.inference.exact import stratified_p
+from jostle.analysis.inference.permutation import permutation_p
 
 
 def unpaired_difference(
-    baseline: Array, baseline_strata: Array, other: Array, strata: Array
+    baseline: Array,
+    baseline_strata: Array,
+    other: Array,
+    strata: Array,
+    bounds: tuple[float, float] | None = None,
 ) -> Estimate:
-    """Compare outcomes within strata, such as tasks. Both policies must have each stratum."""
+    """Compare outcomes within strata, such as tasks. Both policies must have each stratum.
+
+    The outcomes are successes or, if `bounds` are given, numbers between those two.
+    """
     if not len(baseline):
         return Estimate()
+    least, most = bounds or (0.0, 1.0)
+    width = most - least
+    baseline, other = ((values - least) / (width or 1.0) for values in (baseline, other))
     _, their_stratum, theirs = np.unique(baseline_strata, return_inverse=True, return_counts=True)
     _, our_stratum, ours = np.unique(strata, return_inverse=True, return_counts=True)
-    their_successes = np.bincount(their_stratum[baseline], minlength=len(theirs))
-    our_successes = np.bincount(our_stratum[other], minlength=len(ours))
     # Mantel and Haenszel's weights, the same for both: more runs of an easy task gain nothing.
     weights = theirs * ours / (theirs + ours)
     weights /= weights.sum()
-    their_rate, their_centre, their_variance = _weighted_rate(their_successes, theirs, weights)
-    rate, centre, variance = _weighted_rate(our_successes, ours, weights)
+    their_mean, their_centre, their_variance = _weighted_mean(baseline, their_stratum, weights)
+    mean, centre, variance = _weighted_mean(other, our_stratum, weights)
     error = math.sqrt(their_variance + variance)
-    p, reachable_p = stratified_p(theirs, ours, their_successes + our_successes, int(other.sum()))
+    if bounds:
+        split = _by_stratum(baseline, their_stratum), _by_stratum(other, our_stratum)
+        p, best_p = permutation_p(list(zip(*split, strict=True)))
+        reachable_p = best_p
+    else:
+        won = (np.bincount(their_stratum, baseline) + np.bincount(our_stratum, other)).astype(int)
+        p, reachable_p = stratified_p(theirs, ours, won, int(other.sum()))
+        best_p = stratified_p(theirs, ours, ours, len(other))[1]
+    low, high = normal_interval(mean - their_mean, centre - their_centre, error)
     episodes = min(len(baseline), len(other))
     return Estimate(
         units=len(baseline) + len(other),
-        baseline_rate=their_rate,
-        rate=rate,
-        difference=rate - their_rate,
-        interval=normal_interval(rate - their_rate, centre - their_centre, error),
+        baseline_rate=least + width * their_mean,
+        rate=least + width * mean,
+        difference=width * (mean - their_mean),
+        interval=(width * low + 0.0, width * high),
         p=p,
-        best_p=stratified_p(theirs, ours, ours, len(other))[1],
+        best_p=best_p,
         reachable_p=reachable_p,
         variance=error**2 * episodes,
         episodes=episodes,
+        width=width if bounds else None,
     )
 
 
-def _weighted_rate(successes: Array, episodes: Array, weights: Array) -> tuple[float, float, float]:
-    """The rate, then Agresti and Caffo's centre and variance at its effective sample size."""
-    rate = round(float((weights * successes / episodes).sum()), 12)
-    effective = 1 / float((weights**2 / episodes).sum())
-    centre = (rate * effective + 1) / (effective + 2)
-    return rate, centre, centre * (1 - centre) / (effective + 2)
+def _by_stratum(values: Array, stratum: Array) -> list[Array]:
+    return np.split(values[np.lexsort((values, stratum))], np.cumsum(np.bincount(stratum))[:-1])
+
+
+def _weighted_mean(shares: Array, stratum: Array, weights: Array) -> tuple[float, float, float]:
+    """The mean of values from 0 to 1, then its centre and variance with a 0 and a 1 added.
+
+    For successes those are Agresti and Caffo's, at the effective sample size.
+    """
+    each = (weights / np.bincount(stratum))[stratum]
+    mean, effective = round(float(each @ shares), 12), 1 / float(each @ each)
+    centre = (mean * effective + 1) / (effective + 2)
+    square = (float(each @ shares**2) * effective + 1) / (effective + 2)
+    return mean, centre, (square - centre**2) / (effective + 2)

@@ -1,8 +1,9 @@
-"""A table's cells as text, and the successes and levels that the text stands for."""
+"""A table's cells as text, and the successes, levels and measures that the text stands for."""
 
 import math
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -21,6 +22,8 @@ FAILED = (
 """Excel translates TRUE and FALSE when it saves text, hence the other languages."""
 MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none")
 _TRUTH = dict.fromkeys(SUCCEEDED, True) | dict.fromkeys(FAILED, False) | dict.fromkeys(MISSING)
+_AMBIGUOUS_COMMA = r"[-−]?[1-9]\d{0,2},\d{3}"
+_LARGEST = 1e150  # Its square is still finite.
 
 
 def as_text(column: pa.ChunkedArray, name: str) -> pa.Array:
@@ -56,6 +59,53 @@ def successes(text: pa.Array) -> pa.Array:
     return recode(without_decimals(text), _truth, pa.bool_())
 
 
+def partial_credit(text: pa.Array) -> pa.Array | None:
+    """A column of successes as numbers from 0 to 1, or None unless some are strictly between."""
+    if not any(0 < _float(value) < 1 for value in text.unique().to_pylist()):
+        return None
+    return recode(text, _credit, pa.float64())
+
+
+def _credit(text: str) -> float | None:
+    if 0 <= (share := _float(text)) <= 1:
+        return share
+    return None if (truth := _truth(text)) is None else float(truth)
+
+
+def numbers(column: pa.ChunkedArray, name: str) -> pa.Array:
+    """A measure's values, with null for an empty cell, a NaN or an infinity."""
+    try:
+        values = column.combine_chunks().cast(pa.float64(), safe=False)
+    except pa.ArrowException:
+        text = as_text(column, name)
+        commas = text.filter(pc.match_substring(text, ","))
+        ambiguous = pc.match_substring_regex(commas, f"^{_AMBIGUOUS_COMMA}$")
+        # One comma that can only mark decimals shows what the others mark.
+        if len(commas) and not ambiguous.false_count:
+            raise JostleError(
+                f"Column '{name}' has '{commas[0]}', whose comma may mark decimals or thousands. "
+                "Write a decimal point, and no separator for thousands."
+            ) from None
+        values = recode(text, partial(_measured, name), pa.float64())
+    return pc.if_else(pc.less(pc.abs(values), _LARGEST), values, None)
+
+
+def _measured(name: str, text: str) -> float | None:
+    if text.casefold() in MISSING:
+        return None
+    if math.isnan(value := _float(text)):
+        raise JostleError(f"the {name} '{text[:80]}'. Write a plain number, or leave it empty.")
+    return value
+
+
+def _float(text: str) -> float:
+    """The number that a cell spells, or NaN."""
+    try:
+        return float(text.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
+
+
 def levels(text: pa.Array) -> pa.Array:
     return recode(text, _level, pa.float64())
 
@@ -63,7 +113,8 @@ def levels(text: pa.Array) -> pa.Array:
 def _truth(text: str) -> bool | None:
     if text.casefold() not in _TRUTH:
         raise JostleError(
-            f"the success '{text[:80]}'. Write true or false, 1 or 0, yes or no, or pass or fail."
+            f"the success '{text[:80]}'. Write true or false, 1 or 0, yes or no, or pass or fail; "
+            "for partial credit, a number from 0 to 1."
         )
     return _TRUTH[text.casefold()]
 
@@ -71,16 +122,12 @@ def _truth(text: str) -> bool | None:
 def _level(text: str) -> float | None:
     if text.casefold() in MISSING:
         return None
-    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
+    if re.fullmatch(_AMBIGUOUS_COMMA, text):
         raise JostleError(
             f"the level '{text}', whose comma may mark decimals or thousands. "
             "Write a decimal point, and no separator for thousands."
         )
-    try:
-        level = float(text.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        level = math.nan
-    if not math.isfinite(level):
+    if not math.isfinite(level := _float(text)):
         raise JostleError(
             f"the level '{text[:80]}'. "
             "Write a plain number, or ignore the column with --column level="

@@ -1,11 +1,14 @@
 """Which of a table's columns holds what."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
 
 import pyarrow as pa
 
-from jostle.analysis.reading.cells import as_text, successes
+from jostle.analysis.reading.cells import as_text, numbers, successes
 from jostle.errors import JostleError, options
 
 USER_COLUMNS = ("policy", "success", "task", "scenario", "seed", "condition", "level", "status")
@@ -51,12 +54,36 @@ def wanted_columns(
     return found
 
 
+def measure_columns(table: pa.Table, taken: Iterable[str], own: bool) -> dict[str, Any]:
+    """The columns that could be named as measures: those with single values that aren't `taken`.
+
+    One that holds something other than numbers stays text, and is refused only when it is named.
+    """
+    keys = [name if own else header_key(name) for name in table.column_names]
+    skipped = {"", *map(header_key, taken), *(key for key, n in Counter(keys).items() if n > 1)}
+    found = {}
+    for key, column in zip(keys, table.columns, strict=True):
+        if key not in skipped and header_key(key) not in skipped:
+            with suppress(JostleError):
+                try:
+                    found[key] = numbers(column, key)
+                except JostleError:
+                    found[key] = as_text(column, key)
+    return found
+
+
 def policy_columns(
-    table: pa.Table, found: Mapping[str, str], columns: Mapping[str, str]
+    table: pa.Table, found: Mapping[str, str], columns: Mapping[str, str], measured: bool
 ) -> list[str]:
-    """The columns that each hold one policy's successes, in a table with no `success` column."""
+    """The columns that each hold one policy's successes, in a table with no `success` column.
+
+    There are none if the table is `measured`, and so can do without success, and shows no others.
+    """
     names = [name for name in table.column_names if name.strip()]
     by_key = {header_key(name): name for name in names}
+    has_none = "policy" in found or "success" in columns or "return" in by_key
+    if measured and has_none and not columns.get("success"):
+        return []
     if "policy" in found:
         raise _no_column("success", columns.get("success", "success"), names)
     if len(by_key) < len(names):
@@ -70,6 +97,8 @@ def policy_columns(
     others = [name for name in names if name not in found.values() and name not in columns]
     binary = [name for name in others if _holds_successes(table[name])]
     if len(binary) < 2:
+        if measured:
+            return []
         fix = "If each policy has a column, list them: --column success=A,B."
         raise JostleError(f"{_no_column('success', 'success', names)} {fix}")
     # One mistyped cell must not take a policy out of the comparison.
@@ -77,7 +106,8 @@ def policy_columns(
         raise JostleError(
             f"No column is named 'success', and '{unread[0]}' holds something other than "
             "successes. If each policy has a column, list them, as in "
-            f"--column 'success={','.join(binary)}'. Or name the one with --column success=NAME."
+            f"--column 'success={','.join(binary)}'. Or name the one with --column success=NAME, "
+            "or none with --column success="
         )
     return binary
 

@@ -150,7 +150,11 @@ def _lerobot(document: dict[str, Any]) -> Reading:
         rows, groups = [_lerobot_row(episode) for episode in document["per_episode"]], {""}
     for task in document.get("per_task", ()):
         metrics, name = task["metrics"], f"{task['task_group']}/{task['task_id']}"
-        episodes = metrics.get("per_episode") or [{"success": s} for s in metrics["successes"]]
+        rewards = metrics.get("sum_rewards") or [None] * len(metrics.get("successes", ()))
+        episodes = metrics.get("per_episode") or [
+            {"success": success, "sum_reward": reward}
+            for success, reward in zip(metrics["successes"], rewards, strict=True)
+        ]
         rows += [{"task": name, **_lerobot_row(episode)} for episode in episodes]
         groups.add(str(task["task_group"]))
 
@@ -171,4 +175,5 @@ def _lerobot(document: dict[str, Any]) -> Reading:
 
 
 def _lerobot_row(episode: dict[str, Any]) -> dict[str, Any]:
-    return {"success": episode["success"], "episode_seed": episode.get("seed")}
+    row = {"success": episode["success"], "episode_seed": episode.get("seed")}
+    return row | {"return": episode.get("sum_reward"), "ends_at_success": True}

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from jostle.analysis.reading.conditions import CLEAN
 from jostle.analysis.reading.harnesses import Reading
-from jostle.analysis.reading.standard import stored_notes
+from jostle.analysis.reading.standard import stacked, stored_notes
 from jostle.errors import JostleError
 
 
@@ -36,7 +36,7 @@ def join(sources: Sequence[Source]) -> tuple[pa.Table, list[str]]:
         if _mostly_other_starts([each.table for each in readings if each.run_seeded]):
             tables = [_unpair(each.table) if each.run_seeded else each.table for each in readings]
             notes.append("The runs have mostly different seeds, so their episodes are not paired.")
-    return pa.concat_tables(tables).replace_schema_metadata(None), notes
+    return stacked(tables), notes
 
 
 def _shared_names(sources: Sequence[Source]) -> list[str]:

@@ -1,7 +1,7 @@
 """The one table of episodes that every analysis reads, and how a user's table becomes it."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 from unicodedata import normalize
@@ -9,11 +9,19 @@ from unicodedata import normalize
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from jostle.analysis.reading.cells import as_text, levels, recode, successes, without_decimals
+from jostle.analysis.reading.cells import (
+    as_text,
+    levels,
+    partial_credit,
+    recode,
+    successes,
+    without_decimals,
+)
 from jostle.analysis.reading.columns import (
     USER_COLUMNS,
     is_own,
     lookalike_notes,
+    measure_columns,
     policy_columns,
     wanted_columns,
 )
@@ -26,13 +34,20 @@ STATUSES = ("ok", "never_fired", "no_effect", "error")
 _TEXT = (
     *("policy", "task", "base", "scenario", "seed", "condition", "status", "reason", "episode"),
     *("scene", "set", "axis", "perturbation", "fixed", "simulator", "scene_files"),
-    *("start_digest", "trajectory_digest", "wave", "waves"),
+    *("start_digest", "trajectory_digest", "wave", "waves", "failure"),
 )
 SCHEMA = pa.schema(
     [(name, pa.string()) for name in _TEXT]
     + [("level", pa.float64()), ("success", pa.bool_()), ("searched", pa.bool_())]
+    + [("ends_at_success", pa.bool_())]
 )
-"""Text that isn't known is empty. `scenario` and `episode` are known only in Jostle's results."""
+"""Text that isn't known is empty. `scenario` and `episode` are known only in Jostle's results.
+
+After these columns come those that could be measures.
+"""
+PARTIAL_CREDIT = (
+    "Some successes lie between 0 and 1. They are read as `progress`, and only 1 succeeds."
+)
 
 _NOTES_KEY = b"jostle.notes"
 _ARENA_COLUMNS = {"env_id", "episode_in_env"}
@@ -69,22 +84,39 @@ def standard_columns(table: pa.Table, columns: Mapping[str, str]) -> pa.Table:
     """A table in `SCHEMA`, with its own spelling of conditions, and perhaps an empty `policy`."""
     names = table.column_names
     own = is_own(names)
-    found = wanted_columns(names, columns, SCHEMA.names if own else (*USER_COLUMNS, "reason"))
+    standard = SCHEMA.names if own else (*USER_COLUMNS, "reason", "ends_at_success")
+    found = wanted_columns(names, columns, standard)
     notes = _allow_for_arena(table, found, columns) if set(names) >= _ARENA_COLUMNS else []
     if not table.num_rows:
         raise JostleError("It holds no episode.")
-    policies = [] if "success" in found else policy_columns(table, found, columns)
+    measures = measure_columns(table, [*SCHEMA.names, *found.values()], own)
+    measured = any(column.type == pa.float64() for column in measures.values())
+    policies = [] if "success" in found else policy_columns(table, found, columns, measured)
     if policies:
         parts = [_policy_part(table, found, name) for name in policies]
         if "success" not in columns:
             notes.append(f"These columns were each read as a policy: {', '.join(policies)}.")
     else:
-        parts = [_convert(table, found, own)]
+        parts = [_convert(table, found, measures, own)]
     if not own:
         known = [*found, *columns, *(["policy"] if policies else [])]
         notes += lookalike_notes(names, known, [*found.values(), *policies])
-    joined = pa.concat_tables(parts).replace_schema_metadata(table.schema.metadata)
-    return with_notes(joined, notes)
+    notes += [note for part in parts for note in stored_notes(part)]
+    return with_notes(stacked(parts).replace_schema_metadata(table.schema.metadata), notes)
+
+
+def stacked(tables: Sequence[pa.Table]) -> pa.Table:
+    """Standard tables as one. A measure is null in the rows of a table that lacks it."""
+    credited = any(PARTIAL_CREDIT in stored_notes(table) for table in tables)
+    texts = {each.name for table in tables for each in table.schema if each.type == pa.string()}
+    alike = []
+    for table in tables:
+        columns = {name: table[name] for name in table.column_names}
+        if credited:  # One policy's credits may all happen to be 0 or 1.
+            columns.setdefault("progress", table["success"].cast(pa.float64()))
+        columns |= {name: columns[name].cast(pa.string()) for name in texts & columns.keys()}
+        alike.append(pa.table(columns))
+    return pa.concat_tables(alike, promote_options="default")
 
 
 def _allow_for_arena(
@@ -105,7 +137,7 @@ def _allow_for_arena(
 
 def _policy_part(table: pa.Table, found: Mapping[str, str], name: str) -> pa.Table:
     try:
-        part = _convert(table, {**found, "success": name}, own=False)
+        part = _convert(table, {**found, "success": name}, {}, own=False)
     except JostleError as error:
         raise JostleError(f"For the policy '{name}': {error}") from None
     return with_policy(part, name.strip())
@@ -115,7 +147,9 @@ def with_policy(table: pa.Table, name: str) -> pa.Table:
     return table.set_column(0, "policy", pa.repeat(normalize("NFC", name), table.num_rows))
 
 
-def _convert(table: pa.Table, found: Mapping[str, str], own: bool) -> pa.Table:
+def _convert(
+    table: pa.Table, found: Mapping[str, str], measures: Mapping[str, Any], own: bool
+) -> pa.Table:
     empty = pa.repeat("", table.num_rows)
     text = dict.fromkeys(SCHEMA.names, empty)
     text |= {column: as_text(table[name], name) for column, name in found.items()}
@@ -124,17 +158,24 @@ def _convert(table: pa.Table, found: Mapping[str, str], own: bool) -> pa.Table:
 
     result = dict(text)
     result["seed"] = without_decimals(text["seed"])
-    result["success"] = successes(text["success"])
+    if (credit := partial_credit(text["success"])) is None:
+        result["success"] = successes(text["success"])
+    elif "progress" in measures:
+        raise JostleError(f"{PARTIAL_CREDIT} Rename the table's own column 'progress'.")
+    else:
+        result["success"], measures = pc.equal(credit, 1), {**measures, "progress": credit}
+    result["ends_at_success"] = successes(text["ends_at_success"])
     result["searched"] = successes(text["searched"]).fill_null(False)
     result["level"] = levels(text["level"])
-    result["status"] = _statuses(text["status"], result["success"])
+    result["status"] = _statuses(text["status"], result["success"], "success" in found, own)
     if not own:
         _refuse_merged_cells(text["condition"])
         for column in ("policy", "task", "condition"):
             # An accent can be stored in two ways that look the same.
             result[column] = recode(text[column], partial(normalize, "NFC"), pa.string())
         result["base"], result["scenario"] = without_decimals(text["scenario"]), empty
-    return pa.table(result, schema=SCHEMA)
+    converted = pa.table({**result, **measures})
+    return with_notes(converted, [] if credit is None else [PARTIAL_CREDIT])
 
 
 def _refuse_gaps(text: pa.Array, column: str) -> None:
@@ -164,12 +205,13 @@ def _status(text: str) -> str | None:
     return text.casefold() or None
 
 
-def _statuses(text: pa.Array, success: pa.Array) -> pa.Array:
-    """An episode with no outcome is an error, unless its status says otherwise."""
-    implied = pc.if_else(success.is_null(), "error", "ok")
+def _statuses(text: pa.Array, success: pa.Array, has_success: bool, own: bool) -> pa.Array:
+    """An episode whose success is empty is an error, unless its status says otherwise."""
+    empty = pc.and_(success.is_null(), has_success)
+    implied = pc.if_else(empty, "error", "ok")
     status = pc.coalesce(recode(text, _status, pa.string()), implied)
-    contradicts = pc.and_(pc.equal(status, "ok"), success.is_null())
-    if contradicts.true_count:
+    contradicts = pc.and_(pc.equal(status, "ok"), empty)
+    if contradicts.true_count and not own:  # A study's scene may have `success: false`.
         row = pc.index(contradicts, True).as_py() + 1
         raise JostleError(f"Data row {row} is 'ok' but has no success. Fill it in, or say 'error'.")
     return status

@@ -2,8 +2,11 @@
 
 import json
 import math
+import operator
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -22,6 +25,8 @@ _SLICES = {
     "job_name": "--filter job_name=NAME",
     "set": "--filter set=NAME",
 }
+_THRESHOLD = re.compile(r"\s*([^<>]*[^<>\s])\s*([<>]=?)(.*)", re.DOTALL)
+_COMPARISONS = {">=": operator.ge, ">": operator.gt, "<=": operator.le, "<": operator.lt}
 
 
 @dataclass
@@ -102,9 +107,12 @@ def collect(
         episodes.bases.append(str(row.get("base")))
 
     if not episodes.matches:
-        for name in observation.keys() - fields:
+        for name in {outcome_field(name) for name in observation.keys() - fields} - fields:
             raise JostleError(f"No row has the outcome '{name}'. {options(name, fields)}")
-        raise JostleError(f"Every row has a null {' or '.join(observation)}: nothing to analyse.")
+        raise JostleError(
+            f"Every row has a null {' or '.join(map(outcome_field, observation))}: nothing to "
+            'analyse. A measure can be the outcome, as in --outcome "return>=1000".'
+        )
     if skipped := episodes.skipped["no_outcome"]:
         episodes.warnings.append(f"Skipped {counted(skipped, 'row')} with a null or no outcome.")
     for key, flag in _SLICES.items():
@@ -151,7 +159,34 @@ def _selected(rows: Iterable[tuple[str, Row]], filters: Filters) -> Iterator[tup
         raise JostleError("No row passes all the filters together. Leave one out.")
 
 
+def outcome_field(outcome: str) -> str:
+    """The field that an outcome reads: `return`, of `return>=1000`."""
+    return parts[1] if (parts := _THRESHOLD.fullmatch(outcome)) else outcome
+
+
+def _meets(row: Row, threshold: re.Match[str], place: str) -> int | None:
+    """Whether a row's number meets a threshold; None if it has none."""
+    name, comparison, text = threshold.groups()
+    limit = math.nan
+    with suppress(ValueError):
+        limit = float(text)
+    if not math.isfinite(limit):
+        raise JostleError(
+            f"The outcome '{threshold[0]}' must end in a number, as {name}>=1000 does."
+        )
+    if (value := row.get(name)) is None or value != value:
+        return None
+    if not isinstance(value, int | float):
+        raise JostleError(
+            f"{place}: '{name}' is {json.dumps(value, default=str)[:40]}, but a threshold needs a "
+            "number, without quotes."
+        )
+    return int(_COMPARISONS[comparison](value, limit))
+
+
 def _outcome(row: Row, name: str, place: str) -> int | None:
+    if name not in row and (threshold := _THRESHOLD.fullmatch(name)):
+        return _meets(row, threshold, place)
     value = row.get(name)
     if value is None:
         return None
@@ -159,7 +194,7 @@ def _outcome(row: Row, name: str, place: str) -> int | None:
         raise JostleError(
             f"{place}: the outcome '{name}' is {json.dumps(value, default=str)[:40]}, but "
             "outcomes must be binary: true, false, 1 or 0, without quotes. Threshold a continuous "
-            "outcome first."
+            f'outcome, as in --outcome "{name}>=1000", with the quotes.'
         )
     return int(value)
 

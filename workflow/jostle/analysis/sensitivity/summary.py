@@ -6,15 +6,19 @@ from typing import Any
 import numpy as np
 
 from jostle.analysis.phrases import listed
+from jostle.analysis.sensitivity.episodes import outcome_field
 
 _MOST_DESCRIBED = 4
 
 
 def outcome_name(observation: Mapping[str, int]) -> str:
-    """The outcome in words: 'success', 'failure' or 'success=1 and dropped=0'."""
+    """The outcome in words: 'success', 'return>=1000' or 'success=1 and dropped=0'."""
     if list(observation) == ["success"]:
         return "success" if observation["success"] else "failure"
-    return " and ".join(f"{name}={value}" for name, value in observation.items())
+    return " and ".join(
+        f"{name}={value}" if outcome_field(name) == name else "not " * (not value) + name
+        for name, value in observation.items()
+    )
 
 
 def summarise(document: Mapping[str, Any]) -> str:
