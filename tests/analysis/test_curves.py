@@ -225,3 +225,16 @@ def test_a_search_finds_a_step_to_within_one_rung(step):
     else:
         low, high = curve["breaking_point"]["interval"]
         assert low <= step <= high <= low + 0.031
+
+
+def test_a_search_over_scenarios_that_differ_has_an_estimate_and_spans_theirs():
+    levels, outcomes, rows = ladder(0, 1), [], played("p", [1] * 5)
+    thresholds = (0.35, 0.45, 0.5, 0.55, 0.65)
+    for turn in range(60):
+        rung = next_rung(len(levels), outcomes)
+        outcomes.append((rung, levels[rung] < thresholds[turn % 5]))
+        named = {"condition": f"fog/density={levels[rung]}", "level": levels[rung], "seed": turn}
+        rows += played("p", [outcomes[-1][1]], scenario=f"s{turn % 5}", searched=True, **named)
+    (curve,) = curves_of(rows)
+    low, high = curve["breaking_point"]["interval"]
+    assert low <= 0.35 < 0.65 <= high

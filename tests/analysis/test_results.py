@@ -121,7 +121,7 @@ def test_every_format_gives_the_same_table(tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.csv", CSV.replace("false", "0.7"), "Data row 2 has the success '0.7'"),
+        ("a.csv", CSV.replace("false", "1.7"), "Data row 2 has the success '1.7'"),
         ("a.csv", CSV.replace("success", "sucess"), "Did you mean 'sucess'"),
         ("a.csv", CSV.replace("seed", "Task"), "Two columns are named 'task'"),
         ("a.csv", CSV.replace("new,café", "new,"), "Data row 3 has no task"),
@@ -133,7 +133,7 @@ def test_every_format_gives_the_same_table(tmp_path):
         ("a.csv", "condition,success\nblur,1\n,1\n,0\nfog,0\n,0\n,0\n", "merged cell"),
         ("a.csv", "seed,a,b,c\n0,1,0,1\n1,1,1,O\n", "'c' holds something other"),
         ("a.csv", "seed,a,b,a\n0,1,0,1\n", "Two columns are named"),
-        ("a.csv", "policy,won,crashed\na,1,0\n", "--column success=NAME"),
+        ("a.csv", "policy,won,crashed\na,yes,no\n", "--column success=NAME"),
         ("a.csv", "policy,success\n", "no episode"),
         ("a.csv", "", "No header"),
         ("a.csv", "success,status\n1,done\n", "--column status="),

@@ -192,7 +192,7 @@ def test_one_policy_and_no_perturbation(tmp_path):
     ("seeds", "headline"), [(20, "a is hurt by 1 of 2 conditions."), (4, "a breaks in drop.")]
 )
 def test_one_policy_that_breaks(tmp_path, monkeypatch, seeds, headline):
-    monkeypatch.setattr("jostle.report.figures.save_forests", lambda run: None)
+    monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
     monkeypatch.setattr("jostle.report.figures.sweep_figures", lambda run: [])
     study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4]})], seeds=seeds)
     outcome = succeeding(lambda episode: episode.cell.level != 0.4)
@@ -220,14 +220,14 @@ def test_a_run_of_nothing_but_errors(tmp_path):
     ],
 )
 def test_the_headline_follows_the_gate(tmp_path, monkeypatch, losses, options, headline):
-    monkeypatch.setattr("jostle.report.figures.save_forests", lambda run: None)
+    monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
     study = Study(tmp_path, seeds=100, compare=options, **TWO)
     outcome = succeeding(lambda episode: episode.seed >= losses.get(episode.setup.policy, 0))
     assert Page(made_up_run(study, outcome))["h1"] == headline
 
 
 def test_the_headline_of_a_policy_that_is_worse_here_and_better_there(tmp_path, monkeypatch):
-    monkeypatch.setattr("jostle.report.figures.save_forests", lambda run: None)
+    monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
     sets = [dropping(0.1, "old"), dropping(0.2, "new")]  # Each set fails the policy of its name.
     outcome = succeeding(lambda episode: episode.cell.condition != episode.setup.policy)
     page = Page(made_up_run(Study(tmp_path, sets, seeds=20, **TWO), outcome))
@@ -236,7 +236,7 @@ def test_the_headline_of_a_policy_that_is_worse_here_and_better_there(tmp_path, 
 
 
 def test_a_suite_has_the_papers_table(tmp_path, monkeypatch):
-    monkeypatch.setattr("jostle.report.figures.save_forests", lambda run: None)
+    monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
     sets = [{"id": "plus", "scene": "reach", "suite": "robotwin-plus", "seeds": 4}]
     scenes = {"reach": REACH | {"cameras": {"top": {"width": 8, "height": 8}}}}
     outcome = succeeding(lambda episode: "light" not in episode.cell.condition or episode.seed == 0)
@@ -248,7 +248,7 @@ def test_a_suite_has_the_papers_table(tmp_path, monkeypatch):
 
 
 def test_a_replay_that_parted_is_a_caveat(page, tmp_path, monkeypatch):
-    monkeypatch.setattr("jostle.report.figures.save_forests", lambda run: None)
+    monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
     run = shutil.copytree(page.run, tmp_path / "run")
     episode = worst_pairs(pq.read_table(run / "episodes.parquet"))[0]["episode"]
     entry = {"episode": episode, "video": None, "note": "it parted.", "parted_at": 0}

@@ -22,6 +22,7 @@ from jostle.analysis.inference.shared_starts import FEWEST_UNITS, UnitCounts
 from jostle.analysis.measures import SUCCESS, Measures, Scores
 from jostle.analysis.reading.standard import reading_notes
 from jostle.analysis.refusals import no_values
+from jostle.analysis.results import study_settings
 from jostle.analysis.sweeps import Sweeps, sweep_titles
 from jostle.errors import JostleError, counted
 
@@ -55,12 +56,11 @@ def curves(table: pa.Table, *, measure: str | None = None, clean: str | None = N
     return _curves(offered.episodes, [scores])
 
 
-def study_curves(table: pa.Table, measures: Sequence[str]) -> Curves:
+def study_curves(table: pa.Table) -> Curves:
     """A run's curves.json: the default curves, and those of the measures that its study names."""
-    offered = Measures(Episodes(table))
-    chosen = {
-        each.measure.name: each for each in (*offered.defaults(), *map(offered.named, measures))
-    }
+    offered, options = Measures(Episodes(table)), study_settings(table).get("compare", {})
+    gated = offered.gated(options.get("measures", []), options.get("margin"))
+    chosen = {scores.measure.name: scores for scores in (*offered.defaults(), *gated)}
     return _curves(offered.episodes, list(chosen.values()))
 
 
@@ -175,7 +175,9 @@ class _Curve:
         counts = None
         if (labels := self.units[0]) is not None:
             index = np.concatenate([level, np.full(len(clean), -1)])
-            counts = UnitCounts(labels, index, success[np.concatenate([self.valid, clean])])
+            counts = UnitCounts(
+                labels, index, success[np.concatenate([self.valid, clean])], self.searched
+            )
         won = np.bincount(level[success[self.valid]], minlength=len(levels))
         return find_breaking_point(
             levels, won, np.bincount(level), int(success[clean].sum()), len(clean), counts

@@ -183,7 +183,8 @@ def missing_values(baseline: str, pooled: Sample) -> str:
     """A refusal of a pass that the episodes which lack the measure could overturn."""
     return (
         f"{pooled.measure.name} is missing from {counted(pooled.without_value, 'episode')} of "
-        f"{pooled.place.policy} and {baseline}, and the gate could fail if it were there. {_FILL_IN}"
+        f"{pooled.place.policy} and {baseline}, and the gate could fail if it were there. "
+        + _FILL_IN
     )
 
 

@@ -73,8 +73,8 @@ def _changes(rows: Sequence[Row]) -> Iterator[str]:
         estimate, name = _own(row, row.valid), row.measure.name
         difference = estimate.difference or 0.0
         if row.measure.among_successes:
-            size = number(abs(difference), 3)
-            text = f"{size} {'more' if difference > 0 else 'fewer'} step{'s' * (size != '1')} to succeed"
+            size, way = number(abs(difference), 3), "more" if difference > 0 else "fewer"
+            text = f"{size} {way} step{'s' * (size != '1')} to succeed"
         else:
             text = f"{'higher' if difference > 0 else 'lower'} {name}"
         yield f"{text}{where(row.sample.place)} ({_averages(estimate, name)})"

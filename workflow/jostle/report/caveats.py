@@ -9,7 +9,14 @@ from jostle.analysis.inference.estimate import rate_interval
 from jostle.errors import counted
 from jostle.report.audit import never_read
 from jostle.report.findings import joined, name
-from jostle.report.labels import Record, compared_rows, depends_on_exclusions, place_name, shortened
+from jostle.report.labels import (
+    Record,
+    compared_rows,
+    depends_on_exclusions,
+    drop_rows,
+    place_name,
+    shortened,
+)
 from jostle.report.run_folder import RunFolder, grouped, with_status
 from jostle.report.table import Table
 
@@ -24,7 +31,15 @@ def caveats(run: RunFolder, exposure: Table, by_condition: Table) -> Iterator[Ma
     if empty := run.audit["conditions_without_a_valid_episode"]:
         conditions = dict.fromkeys(entry["condition"] for entry in empty)
         yield Markup("No episode of {} is valid.").format(joined(map(name, conditions)))
-    rows = compared_rows(run.compare) + run.compare["drops"]
+    for fault in run.audit.get("measure_faults", ()):
+        yield Markup("The measure {} has no value in {} of {}: <q>{}</q>").format(
+            name(fault["measure"]),
+            counted(fault["episodes"], "episode"),
+            name(fault["scene"]),
+            shortened(fault["reason"], 160),
+        )
+    rows = [row for each in run.compare["gate"] for row in compared_rows(run.compare, each)]
+    rows += drop_rows(run.compare, run.main_measure)
     if shaky := dict.fromkeys(place_name(row) for row in rows if depends_on_exclusions(row)):
         yield Markup("The finding for {} changes if the excluded episodes are counted.").format(
             joined(map(name, shaky))

@@ -2,25 +2,29 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
+from jostle.analysis.measures import SUCCESS
 from jostle.analysis.phrases import left_out, p_value
 from jostle.report.labels import (
     Record,
     compared_rows,
+    drop_rows,
     place_name,
     scope,
     telling_rows,
+    title_of,
     why_undecided,
 )
 from jostle.report.table import (
     NOTHING,
     Column,
     Table,
+    average,
     column,
     count_column,
     ends,
     points,
-    rate_column,
     span,
 )
 
@@ -31,10 +35,25 @@ MOST_ROWS = 32
 @dataclass(frozen=True)
 class Forest:
     table: Table
+    rows: list[Record]
+    """All its rows, as compare.json has them."""
     plotted: list[Record]
     unplotted: int
-    ticks: list[int]
-    """The scale's ticks in percentage points, from its low end to its high end."""
+    ticks: list[float]
+    """The differences that the scale marks, from its low end to its high end."""
+    measure: str
+    reference: str
+    """The heading of the column that the policy is compared with."""
+    limit: float | None
+    """The difference that a margin rules out."""
+
+    @property
+    def title(self) -> str:
+        return title_of(self.rows[0])
+
+    @property
+    def is_decided(self) -> bool:
+        return any(row["verdict"] != "undecided" for row in self.rows)
 
     @property
     def has_two_intervals(self) -> bool:
@@ -44,29 +63,41 @@ class Forest:
     def place(self, difference: float) -> float:
         """A difference's position on the scale, in percent of the plot's width."""
         low, high = self.ticks[0], self.ticks[-1]
-        return round(100 * (100 * difference - low) / (high - low), 2)
+        return round(100 * (difference - low) / (high - low), 2)
+
+    def tick_text(self, tick: float) -> str:
+        return points(tick, self.measure).removesuffix(".0")
 
 
-def comparisons(document: Record) -> Forest:
-    return _forest("comparisons", compared_rows(document), "Baseline", {}, document["margin"] or 0)
+def comparisons(document: Record, measure: str = SUCCESS) -> Forest:
+    rows, margin = compared_rows(document, measure), document["gate"].get(measure)
+    limit = margin and (margin if rows and rows[0].get("better") == "lower" else -margin)
+    return _forest("comparisons", measure, rows, "Baseline", {}, limit)
 
 
-def drops(document: Record) -> Forest:
-    return _forest("drops", document["drops"], "Clean", _AGAINST_CLEAN, 0)
-
-
-_AGAINST_CLEAN = {"worse": "drop", "better": "gain"}
+def drops(document: Record, measure: str = SUCCESS) -> Forest:
+    words = {"worse": "drop", "better": "gain"} if measure == SUCCESS else {}
+    return _forest("drops", measure, drop_rows(document, measure), "Clean", words, None)
 
 
 def _forest(
-    name: str, rows: list[Record], reference: str, words: dict[str, str], margin: float
+    name: str,
+    measure: str,
+    rows: list[Record],
+    reference: str,
+    words: dict[str, str],
+    limit: float | None,
 ) -> Forest:
+    of_success = measure == SUCCESS
+    mean = "rate" if of_success else "mean"
+    mean_text = partial(average, measure=measure)
+
     def finding(row: Record) -> str:
         word = _finding(row)
         return words.get(word, word) + (scope(row) if row["verdict"] != "undecided" else "")
 
     def flat(row: Record) -> Record:
-        keys = ("policy", "task", "condition", "pairs", "units", "baseline_rate", "rate")
+        keys = ("policy", "task", "condition", "pairs", "units", f"baseline_{mean}", mean)
         return {
             **{key: row[key] for key in (*keys, "difference")},
             **ends(row["interval"]),
@@ -75,17 +106,23 @@ def _forest(
             **row["excluded"],
             "sweep": row.get("sweep"),
             **ends(row["interval_on_these_scenarios"], "these_scenarios_"),
+            "lacking": row["lacking"],
         }
 
     columns = [
         column("Policy", "policy"),
         Column("Where", place_name),
         count_column("Pairs", "pairs"),
-        rate_column(reference, "baseline_rate"),
-        rate_column("Success", "rate"),
-        column("Points", "difference", points, "number"),
-        Column("95% interval", interval_text, "number"),
-        Column("On these scenarios", _narrow_interval_text, "number"),
+        column(reference, f"baseline_{mean}", mean_text, "number"),
+        column("Success" if of_success else "Mean", mean, mean_text, "number"),
+        column(
+            "Points" if of_success else "Difference",
+            "difference",
+            partial(points, measure=measure),
+            "number",
+        ),
+        Column("95% interval", partial(interval_text, measure=measure), "number"),
+        Column("On these scenarios", partial(_narrow_interval_text, measure=measure), "number"),
         column("Adjusted p", "p_adjusted", p_value, "number"),
         column("Finding", "finding"),
         Column("Pairs left out", _lost),
@@ -98,9 +135,12 @@ def _forest(
         plotted += [flat(row) for row in telling]
         unplotted += hidden
     keys = ("low", "high", "these_scenarios_low", "these_scenarios_high")
-    reach = [100 * row[end] for row in plotted for end in keys if row[end] is not None]
-    ticks = _ticks(min([-100 * margin, -1, *reach]), max([1, *reach]))
-    return Forest(Table(name, columns, list(map(flat, rows))), plotted, unplotted, ticks)
+    reach = [0, limit or 0, *(row[end] or 0 for row in plotted for end in keys)]
+    if of_success or not any(reach):
+        reach += [-0.01, 0.01]
+    table = Table(name if of_success else f"{name}_{measure}", columns, list(map(flat, rows)))
+    ticks = _ticks(min(reach), max(reach), 5 if of_success else 4)
+    return Forest(table, rows, plotted, unplotted, ticks, measure, reference, limit)
 
 
 def _finding(row: Record) -> str:
@@ -111,19 +151,23 @@ def _finding(row: Record) -> str:
     return why_undecided(row)
 
 
-def interval_text(row: Record) -> str:
-    return NOTHING if row["low"] is None else span([row["low"], row["high"]])
+def interval_text(row: Record, measure: str) -> str:
+    return NOTHING if row["low"] is None else span([row["low"], row["high"]], measure)
 
 
-def _narrow_interval_text(row: Record) -> str:
+def _narrow_interval_text(row: Record, measure: str) -> str:
     low, high = row["these_scenarios_low"], row["these_scenarios_high"]
-    return "" if low is None else span([low, high])
+    return "" if low is None else span([low, high], measure)
 
 
 def _lost(row: Record) -> str:
-    return left_out({key: row[key] for key in ("error", "never_fired", "no_effect", "unpaired")})
+    causes = ("error", "never_fired", "no_effect", "unpaired")
+    return left_out({key: row[key] for key in causes}, row["lacking"])
 
 
-def _ticks(low: float, high: float) -> list[int]:
-    step = next(step for step in (1, 2, 5, 10, 20, 25, 50) if high - low <= 5 * step)
-    return list(range(step * math.floor(low / step), step * math.ceil(high / step) + 1, step))
+def _ticks(low: float, high: float, most_steps: int) -> list[float]:
+    least = (high - low) / most_steps
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(power * size for size in (1, 2, 5, 10) if power * size >= least)
+    first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))
+    return [step * place for place in range(first, last + 1)]

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jostle.report.labels import Record
+from jostle.report.table import number
 
 ID_LENGTH = 12
 MOST_LISTED = 500_000
@@ -18,10 +19,14 @@ MOST_VALUES = 20_000
 def packed_episodes(episodes: pa.Table) -> str:
     """The episodes as gzipped JSON in base64. A text column is its distinct values, and indexes."""
     valid = pc.equal(episodes["status"], "ok")
-    verdicts = pc.if_else(pc.fill_null(episodes["success"], False), "success", "failure")
+    verdicts = pc.if_else(episodes["success"], "success", "failure").fill_null("finished")
+    details = pc.coalesce(episodes["reason"].cast(pa.string()), _details(episodes))
+    episodes = episodes.drop_columns("reason").append_column("reason", details)
     episodes = episodes.append_column("outcome", pc.if_else(valid, verdicts, episodes["status"]))
     if len(episodes) > MOST_LISTED:
-        ranks = pc.index_in(episodes["outcome"], pa.array(["failure", "success"])).fill_null(-1)
+        ranks = pc.index_in(
+            episodes["outcome"], pa.array(["failure", "finished", "success"])
+        ).fill_null(-1)
         episodes = episodes.take(pc.sort_indices(ranks)[:MOST_LISTED])
     content = {
         "ids": "".join(pc.utf8_slice_codeunits(episodes["episode"], 0, ID_LENGTH).to_pylist()),
@@ -34,6 +39,15 @@ def packed_episodes(episodes: pa.Table) -> str:
             content[name] = _coded(episodes[name])
     text = json.dumps(content, separators=(",", ":"))
     return b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
+
+
+def _details(episodes: pa.Table) -> pa.ChunkedArray:
+    """How each episode failed or, if it has no success to tell, its return."""
+    if "return" not in episodes.column_names:
+        return pa.chunked_array([pa.nulls(len(episodes), pa.string())])  # TEMPORARY
+    returns = pc.if_else(episodes["success"].is_null(), episodes["return"], None).to_pylist()
+    texts = [None if value is None else f"return {number(value)}" for value in returns]
+    return pc.coalesce(episodes["failure"], pa.array(texts, pa.string()))
 
 
 def _coded(column: pa.ChunkedArray) -> Record:

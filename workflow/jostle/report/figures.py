@@ -3,10 +3,11 @@
 import io
 import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from jostle.report.comparisons import Forest
 from jostle.report.labels import Record
 from jostle.report.run_folder import RunFolder
 
@@ -23,18 +24,16 @@ def _data_url(media_type: str, content: bytes) -> str:
     return f"data:{media_type};base64,{b64encode(content).decode()}"
 
 
-def save_forests(run: RunFolder) -> None:
+def save_forests(run: RunFolder, forests: Iterable[Forest]) -> None:
     """Save the forest plots as PDFs. The page draws them again in HTML, to fit any screen."""
-    for name in ("comparisons", "drops"):
-        if run.compare[name]:
+    for forest in forests:
+        if forest.rows:
             # Imported here, since a study with nothing to draw needn't wait for matplotlib.
             from jostle.report.forest_figure import draw_forest
             from jostle.report.style import save_figure
 
-            only: Record = run.compare | (
-                {"comparisons": [], "sweeps": []} if name == "drops" else {}
-            )
-            save_figure(draw_forest(only), run.path / "figures" / f"{name}.pdf")
+            figure = draw_forest(run.compare, forest.measure, drops=forest.reference == "Clean")
+            save_figure(figure, run.path / "figures" / f"{forest.table.name}.pdf")
 
 
 def sweep_figures(run: RunFolder) -> Iterator[Record]:

@@ -3,13 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+import pyarrow.compute as pc
 from markupsafe import Markup, escape
 
-from jostle.analysis.phrases import listed
+from jostle.analysis.measures import SUCCESS
+from jostle.analysis.phrases import listed, size_in_points, unit
 from jostle.errors import counted
-from jostle.report.labels import Record, compared_rows, is_pooled, place_name, scope, shortened
-from jostle.report.run_folder import RunFolder
-from jostle.report.table import points, span
+from jostle.report.labels import (
+    Record,
+    averages,
+    compared_rows,
+    drop_rows,
+    gain,
+    is_pooled,
+    measure_of,
+    measures_in,
+    place_name,
+    scope,
+    shortened,
+    title_of,
+)
+from jostle.report.run_folder import RunFolder, with_status
+from jostle.report.table import average, number, points, span
 
 
 def name(text: str) -> Markup:
@@ -31,24 +46,33 @@ def headline(run: RunFolder) -> Markup:
         return _against(document, "regression", "worse")
     if document["refusals"]:
         return Markup("These episodes allow no verdict.")
-    if document["margin"] is not None:
-        size = f"{100 * document['margin']:g} point{'' if document['margin'] == 0.01 else 's'}"
+    if margins := {key: size for key, size in document["gate"].items() if size is not None}:
+        (measure, margin), *others = margins.items()
+        size = "its margins" if others else size_in_points(margin, measure)
+        baseline += "" if others or measure == SUCCESS else f" in {measure}"
         if document["exit_code"] == 0:
             return Markup("No policy is more than {} worse than {}.").format(size, baseline)
         return Markup("Not every policy is shown to be within {} of {}.").format(size, baseline)
     if document["verdict"] == "improvement":
         return _against(document, "improvement", "better")
     others = [name(policy) for policy in run.policies if policy != document["baseline"]]
+    if any(other_measures(run)) or [*document["gate"]] != [SUCCESS]:
+        baseline += f" in {listed([*document['gate']])}"
     return Markup("These episodes can’t yet tell {} from {}.").format(joined(others), baseline)
 
 
 def _against(document: Record, verdict: str, word: str) -> Markup:
-    rows = [row for row in compared_rows(document) if row["verdict"] == verdict]
+    compared = next(
+        rows
+        for rows in (compared_rows(document, measure) for measure in document["gate"])
+        if _decided(rows, verdict)
+    )
+    rows = [row for row in compared if row["verdict"] == verdict]
     overall = [row["policy"] for row in rows if is_pooled(row)]
     policies = overall or list(dict.fromkeys(row["policy"] for row in rows))
     where = "" if overall else " in places"
     if not overall and len(policies) == 1:
-        own = [row for row in compared_rows(document) if row["policy"] == policies[0]]
+        own = [row for row in compared if row["policy"] == policies[0]]
         where = f" {_how_many(rows)}"
         if verdict == "regression" and (better := _decided(own, "improvement")):
             where += f", and better {_how_many(better)}"
@@ -62,8 +86,12 @@ def _against(document: Record, verdict: str, word: str) -> Markup:
         "is" if len(policies) == 1 else "are",
         word,
         name(document["baseline"]),
-        where,
+        _in_measure(rows[0]) + where,
     )
+
+
+def _in_measure(row: Record) -> str:
+    return "" if measure_of(row) == SUCCESS else f" in {title_of(row)}"
 
 
 def _how_many(rows: list[Record]) -> str:
@@ -79,28 +107,48 @@ def _how_many(rows: list[Record]) -> str:
 def _headline_of_one(run: RunFolder) -> Markup:
     (policy,) = run.compare["policies"]
     who = name(policy["policy"])
-    if drops := _decided(run.compare["drops"], "regression"):
+    rows = drop_rows(run.compare, run.main_measure)
+    if drops := _decided(rows, "regression"):
         return Markup("{} is hurt by {} of {}.").format(
-            who, f"{len(drops):,}", counted(len(run.compare["drops"]), "condition")
+            who, f"{len(drops):,}", counted(len(rows), "condition")
         )
-    curves = [(title, curve) for title, curve in run.titled_curves if curve["task"] is None]
+    curves = [(title, curve) for title, curve in run.success_curves if curve["task"] is None]
     if broken := [name(title) for title, curve in curves if curve["breaking_point"]]:
         return Markup("{} breaks in {}.").format(who, joined(broken, most=2))
     if any(curve["searched"] for _, curve in curves):  # The counts below leave searches out.
         return Markup("No breaking point was found for {}.").format(who)
     if not policy["episodes"]:
         return Markup("{} has no valid episode.").format(who)
+    if policy["successes"] is None:
+        mean = pc.mean(with_status(run.pooled, "ok")["return"]).as_py()
+        what = "no return" if mean is None else f"a mean return of {number(mean)}"
+        size = counted(policy["episodes"], "valid episode")
+        return Markup("{} has {} over {}.").format(who, what, size)
     return Markup("{} succeeds in {} of {}.").format(
         who, f"{policy['successes']:,}", counted(policy["episodes"], "valid episode")
     )
 
 
 def who_is_worse(run: RunFolder) -> Iterator[Markup]:
+    """A sentence for each policy and each measure that gates."""
+    for measure in run.compare["gate"]:
+        yield from _verdicts(run, compared_rows(run.compare, measure))
+
+
+def other_measures(run: RunFolder) -> Iterator[Markup]:
+    """A sentence for each policy that differs in a measure that doesn't gate."""
+    for measure in measures_in(run.compare):
+        rows = [] if measure in run.compare["gate"] else compared_rows(run.compare, measure)
+        differ = {row["policy"] for row in rows if row["verdict"] != "undecided"}
+        yield from _verdicts(run, [row for row in rows if row["policy"] in differ])
+
+
+def _verdicts(run: RunFolder, compared: list[Record]) -> Iterator[Markup]:
     by_policy = defaultdict(list)
-    for row in compared_rows(run.compare):
+    for row in compared:
         by_policy[row["policy"]].append(row)
     wholes = [row for rows in by_policy.values() for row in rows if is_pooled(row)]
-    for whole in sorted(wholes, key=lambda row: row["difference"] or 0):
+    for whole in sorted(wholes, key=gain):
         # With one task or one condition, its row only repeats the pooled row.
         parts = [row for row in by_policy[whole["policy"]] if row["pairs"] != whole["pairs"]]
         line = _overall(whole, run.compare["baseline"])
@@ -114,37 +162,43 @@ def who_is_worse(run: RunFolder) -> Iterator[Markup]:
 
 
 def _overall(row: Record, baseline: str) -> Markup:
-    who = name(row["policy"])
+    who, measure, versus = name(row["policy"]), measure_of(row), name(baseline) + _in_measure(row)
     if row["interval"] is None:
-        return Markup("{} has no valid pair with {}.").format(who, name(baseline))
-    rates = f"{row['rate']:.1%} against {row['baseline_rate']:.1%}"
+        return Markup("{} has no valid pair with {}.").format(who, versus)
+    rates = " against ".join(average(value, measure) for value in averages(row)[::-1])
     rates += f" over {counted(row['pairs'], 'pair')}{scope(row)}"
     if row["verdict"] == "undecided":
-        sentence = Markup("Overall, {} against {} is undecided: {}, and {} points is possible.")
-        return sentence.format(
-            who, name(baseline), rates, span(row["interval_on_these_scenarios"] or row["interval"])
-        )
+        possible = span(row["interval_on_these_scenarios"] or row["interval"], measure)
+        sentence = Markup("Overall, {} against {} is undecided: {}, and {} is possible.")
+        return sentence.format(who, versus, rates, possible + unit(measure))
     word = "worse" if row["verdict"] == "regression" else "better"
-    size = 100 * abs(row["difference"])
-    return Markup("{} is {:.1f} points {} overall: {}.").format(who, size, word, rates)
+    if measure == SUCCESS:
+        return Markup("{} is {} {} overall: {}.").format(who, _size(row), word, rates)
+    return Markup("{} is {} overall{}: {}.").format(who, word, _in_measure(row), rates)
+
+
+def _size(row: Record) -> str:
+    """The size of a row's difference, with its unit."""
+    return points(abs(row["difference"]), measure_of(row)).removeprefix("+") + unit(measure_of(row))
 
 
 def what_hurts(run: RunFolder) -> Iterator[Markup]:
     """Sentences on each policy's largest drops from clean, one for each condition."""
     by_condition, spared = defaultdict(list), []
     for policy in run.policies:
-        rows = [row for row in run.compare["drops"] if row["policy"] == policy and row["interval"]]
+        rows = drop_rows(run.compare, run.main_measure)
+        rows = [row for row in rows if row["policy"] == policy and row["interval"]]
         drops = _decided(rows, "regression")[: 3 if len(run.policies) == 1 else 1]
         for row in drops:
-            loss = f"{-100 * row['difference']:.1f} points"
+            loss = _size(row) + ("" if unit(run.main_measure) else _in_measure(row))
             by_condition[row["condition"]].append(Markup("{} {}").format(name(policy), loss))
         if rows and not drops:
-            spared.append(min(rows, key=lambda row: row["difference"]))
+            spared.append(min(rows, key=gain))
     for condition, losses in by_condition.items():
         yield Markup("{} costs {}.").format(name(condition), joined(losses, most=5))
     for row in spared:
         line = Markup("No condition is yet shown to hurt {}.").format(name(row["policy"]))
-        if row["difference"] < 0:
+        if gain(row) < 0:
             line += Markup(" Its largest drop, still undecided, is in {}.").format(
                 _places([row], 1)
             )
@@ -153,7 +207,7 @@ def what_hurts(run: RunFolder) -> Iterator[Markup]:
 
 def breaking_points(run: RunFolder) -> Iterator[Markup]:
     sweeps = defaultdict(list)
-    for title, curve in run.titled_curves:
+    for title, curve in run.success_curves:
         if curve["task"] is None:
             sweeps[title, curve["axis"]].append(curve)
     for (title, axis), curves in sorted(
@@ -218,7 +272,10 @@ def _decided(rows: list[Record], verdict: str) -> list[Record]:
 
 def _places(rows: list[Record], most: int) -> Markup:
     places = [
-        Markup("{} ({} points)").format(name(place_name(row)), points(row["difference"]))
+        Markup("{} ({})").format(
+            name(place_name(row)),
+            points(row["difference"], measure_of(row)) + unit(measure_of(row)),
+        )
         for row in rows
     ]
     return joined(places, most)

@@ -3,32 +3,31 @@
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from jostle.analysis.measures import SUCCESS
 from jostle.analysis.phrases import points, span
 from jostle.errors import counted
 from jostle.report.labels import (
     Record,
     compared_rows,
+    drop_rows,
     is_pooled,
+    measure_of,
     row_labels,
     scope,
     shortened,
     telling_rows,
+    title_of,
 )
 from jostle.report.style import COLORS, GREY, figure_style
 
 MOST_ROWS = 30
-# Each verdict has its own marker as well as its colour, for printing in grey.
-_LOOKS = {
-    "regression": (COLORS[1], "<"),
-    "improvement": (COLORS[0], ">"),
-    "undecided": (GREY, "o"),
-}
+_COLORS = {"regression": COLORS[1], "improvement": COLORS[0], "undecided": GREY}
 
 
-def draw_forest(document: Record) -> Figure:
-    """Draw the comparisons with the baseline or, if there are none, the drops from clean."""
-    compared = bool(document["comparisons"])
-    rows, hidden = telling_rows(compared_rows(document) or document["drops"], MOST_ROWS)
+def draw_forest(document: Record, measure: str = SUCCESS, *, drops: bool = False) -> Figure:
+    """Draw a measure's rows against the baseline or, if asked or there are none, against clean."""
+    compared = [] if drops else compared_rows(document, measure)
+    rows, hidden = telling_rows(compared or drop_rows(document, measure), MOST_ROWS)
     several = len({row["policy"] for row in rows}) > 1
     with figure_style():
         figure = Figure(figsize=(8, 1.2 + 0.25 * max(len(rows), 1)))
@@ -47,8 +46,12 @@ def draw_forest(document: Record) -> Figure:
                 label.set_fontweight("bold")
         axes.axvline(0, color="black", linewidth=0.8)
         caption = "difference in success, in points, with its 95% interval"
-        if compared and document["margin"] is not None:
-            axes.axvline(-100 * document["margin"], color=COLORS[1], linestyle="--", linewidth=0.8)
+        if measure != SUCCESS:
+            caption = f"difference in {title_of(rows[0])} ({rows[0]['better']} is better), "
+            caption += "with its 95% interval"
+        if compared and (margin := document["gate"].get(measure)) is not None:
+            limit = margin if rows[0].get("better") == "lower" else -margin
+            axes.axvline(_scale(rows[0]) * limit, color=COLORS[1], linestyle="--", linewidth=0.8)
             caption += "; dashed: the margin"
         if any(map(scope, rows)):
             caption += "\nthick: the interval on these scenarios, to which the verdict belongs"
@@ -65,18 +68,24 @@ def draw_forest(document: Record) -> Figure:
     return figure
 
 
+def _scale(row: Record) -> int:
+    """Success is drawn in points."""
+    return 100 if measure_of(row) == SUCCESS else 1
+
+
 def _draw_row(axes: Axes, place: int, row: Record) -> None:
-    color, marker = _LOOKS[row["verdict"]]
+    color, measure, scale = _COLORS[row["verdict"]], measure_of(row), _scale(row)
+    marker = "o" if row["verdict"] == "undecided" else "<" if row["difference"] < 0 else ">"
     text = "no valid pair"
     if row["interval"] is not None:
-        axes.plot([100 * end for end in row["interval"]], [place, place], color=color)
+        axes.plot([scale * end for end in row["interval"]], [place, place], color=color)
         if narrow := row["interval_on_these_scenarios"]:
-            ends = [100 * end for end in narrow]
+            ends = [scale * end for end in narrow]
             axes.plot(
                 ends, [place, place], color=color, linewidth=4, alpha=0.6, solid_capstyle="butt"
             )
-        axes.plot(100 * row["difference"], place, marker, color=color, markersize=6)
-        text = f"{points(row['difference'])} ({span(row['interval'])})"
+        axes.plot(scale * row["difference"], place, marker, color=color, markersize=6)
+        text = f"{points(row['difference'], measure)} ({span(row['interval'], measure)})"
         if row["verdict"] != "undecided":
             text += f"  {row['verdict']}{scope(row)}"
     axes.text(

@@ -4,7 +4,13 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import Any
 
+from jostle.analysis.measures import SUCCESS
+from jostle.analysis.phrases import measure_title
+from jostle.analysis.sweeps import sweep_titles
+
 Record = dict[str, Any]
+_AGAINST_BASELINE = ("comparisons", "sweeps", "measures", "measure_sweeps")
+_AGAINST_CLEAN = ("drops", "measure_drops")
 
 
 def shortened(text: str, most: int) -> str:
@@ -13,11 +19,59 @@ def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else f"{text[: most // 3]}…{text[most // 3 - most + 1 :]}"
 
 
-def compared_rows(document: Record) -> list[Record]:
-    """The rows of compare.json that are against the baseline, by policy, with its sweeps last."""
-    rows = document["comparisons"] + document["sweeps"]
+def measure_of(row: Record) -> str:
+    """The measure of a row of compare.json, or of a curve."""
+    return str(row.get("measure", SUCCESS))
+
+
+def title_of(row: Record) -> str:
+    return measure_title(measure_of(row), row.get("among_successes", False))
+
+
+def gain(row: Record) -> float:
+    """A row's difference, signed so that it is negative if the policy is worse."""
+    return (-1 if row.get("better") == "lower" else 1) * (row["difference"] or 0.0)
+
+
+def averages(row: Record) -> tuple[float, float]:
+    """The baseline's rate or mean in a row, and the policy's."""
+    key = "mean" if "measure" in row else "rate"
+    return row[f"baseline_{key}"], row[key]
+
+
+def measures_in(document: Record) -> list[str]:
+    """The measures that compare.json has rows for, with those that gate first."""
+    rows = (row for key in _AGAINST_BASELINE + _AGAINST_CLEAN for row in document[key])
+    return list(dict.fromkeys([*document["gate"], *map(measure_of, rows)]))
+
+
+def compared_rows(document: Record, measure: str = SUCCESS) -> list[Record]:
+    """A measure's rows against the baseline, by policy, with its sweeps last."""
+    rows = (row for key in _AGAINST_BASELINE for row in document[key] if measure_of(row) == measure)
     order = {policy["policy"]: place for place, policy in enumerate(document["policies"])}
     return sorted(rows, key=lambda row: order[row["policy"]])
+
+
+def drop_rows(document: Record, measure: str = SUCCESS) -> list[Record]:
+    return [row for key in _AGAINST_CLEAN for row in document[key] if measure_of(row) == measure]
+
+
+def curve_titles(curves: Sequence[Record]) -> list[str]:
+    """Each curve's sweep, and its measure unless that is success."""
+    return [
+        title if measure_of(curve) == SUCCESS else f"{title}: {title_of(curve)}"
+        for title, curve in zip(sweep_titles(curves), curves, strict=True)
+    ]
+
+
+def level_text(point: Record) -> str:
+    return "clean" if point["level"] is None else f"{point['level']:g}"
+
+
+def swept_points(curve: Record) -> list[Record]:
+    """A curve's points that have a level, from the mildest if it is known which that is."""
+    points = [point for point in curve["points"] if point["level"] is not None]
+    return points[:: -1 if curve["harm"] == "falls" else 1]
 
 
 def is_pooled(row: Record) -> bool:
@@ -66,7 +120,7 @@ def telling_rows(rows: Sequence[Record], most: int) -> tuple[list[Record], int]:
             row is not pooled.get(row["policy"]),
             "regression" not in verdicts,
             "improvement" not in verdicts,
-            row["difference"] or 0.0,
+            gain(row),
         )
 
     distinct = [row for row in rows if not repeats_pooled(row)]

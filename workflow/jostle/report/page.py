@@ -9,18 +9,19 @@ from pathlib import Path
 import jinja2
 from markupsafe import Markup, escape
 
+from jostle.analysis.measures import SUCCESS
 from jostle.analysis.phrases import p_value
 from jostle.errors import counted
 from jostle.files import replacing
-from jostle.report import audit, comparisons, figures, findings, result_tables
+from jostle.report import audit, comparisons, failures, figures, findings, result_tables
 from jostle.report.caveats import caveats
 from jostle.report.episode_list import ID_LENGTH, MOST_LISTED, packed_episodes
-from jostle.report.labels import Record, place_name, shortened
+from jostle.report.labels import Record, measures_in, place_name, shortened
 from jostle.report.pairs import worst_pairs
 from jostle.report.provenance import provenance
 from jostle.report.robustness_terminal import robustness_notes
 from jostle.report.run_folder import RunFolder
-from jostle.report.table import points
+from jostle.report.table import average, points
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -29,7 +30,11 @@ def write_report(folder: Path) -> None:
     run = RunFolder(folder)
     for stale in ("tables", "figures"):
         shutil.rmtree(folder / stale, ignore_errors=True)
-    forests = [comparisons.comparisons(run.compare), comparisons.drops(run.compare)]
+    by_measure = {
+        name: (comparisons.comparisons(run.compare, name), comparisons.drops(run.compare, name))
+        for name in [*measures_in(run.compare), SUCCESS]
+    }
+    forests = [forest for both in by_measure.values() for forest in both]
     tables = {
         table.name: table
         for table in (
@@ -38,6 +43,9 @@ def write_report(folder: Path) -> None:
             result_tables.breaking_points(run),
             result_tables.breaking_point_differences(run),
             result_tables.curve_points(run),
+            result_tables.curve_means(run),
+            result_tables.means(run),
+            failures.by_condition(run),
             result_tables.robustness(run),
             result_tables.factors(run),
             audit.exposure(run),
@@ -49,13 +57,22 @@ def write_report(folder: Path) -> None:
     for table in tables.values():
         if table.rows:
             table.save(folder / "tables")
-    figures.save_forests(run)
+    # A figure takes longer than the rest of its section, so one that shows nothing isn't saved.
+    drawn = [f for f in forests if f.measure in (SUCCESS, *run.compare["gate"]) or f.is_decided]
+    figures.save_forests(run, drawn)
+    failing = failures.along_sweeps(run)
     script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
     page = _template().render(
         run=run,
         size=_size(run),
         headline=findings.headline(run),
         who_is_worse=list(findings.who_is_worse(run)),
+        other_measures=list(findings.other_measures(run)),
+        how_it_fails=list(failures.how_it_fails(run, tables["failures_by_condition"], failing)),
+        failing=failing,
+        tones=failures.tones(failing),
+        measures=[both for name, both in by_measure.items() if name != SUCCESS],
+        drawn=[forest.table.name for forest in drawn],
         what_hurts=list(findings.what_hurts(run)),
         breaking_points=list(findings.breaking_points(run)),
         drivers=list(findings.drivers(run)),
@@ -98,6 +115,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "average": average,
         "breakable": _breakable,
         "counted": counted,
         "interval": comparisons.interval_text,

@@ -18,7 +18,8 @@ _START = ["policy", "base", "seed", "start_digest"]
 
 def worst_pairs(episodes: pa.Table) -> list[Record]:
     """A pair for each of the conditions that hurt most, spread over the sets and the policies."""
-    pairs = _pairs(with_status(episodes.select(COLUMNS), "ok"))
+    judged = episodes.select(COLUMNS).filter(pc.field("success").is_valid())
+    pairs = _pairs(with_status(judged, "ok"))
     keys = ["policy", "condition", "set"]
     groups = grouped(pairs, keys, broken=("broken", "sum"), mended=("mended", "sum"))
     groups = [group for group in groups if group["broken"] > group["mended"]]

@@ -6,16 +6,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from jostle.analysis.exceptions import is_exception
+from jostle.analysis.measures import STEPS
 from jostle.analysis.phrases import p_value
-from jostle.report.labels import Record, breaking_point_text, shift_finding, shift_text
+from jostle.report.labels import Record, breaking_point_text, level_text, shift_finding, shift_text
 from jostle.report.run_folder import RunFolder, grouped, with_status
-from jostle.report.table import NOTHING, Column, Table, column, count_column, ends, rate_column
+from jostle.report.table import (
+    NOTHING,
+    Column,
+    Table,
+    column,
+    count_column,
+    ends,
+    number,
+    rate_column,
+)
 
 
 def success(run: RunFolder, by: str) -> Table:
     """Success rates by `task` or `condition`, without searches, whose levels follow outcomes."""
     episodes = run.pooled if by == "task" else run.episodes
-    valid = with_status(episodes.filter(pc.invert(episodes["searched"])), "ok")
+    valid = with_status(
+        episodes.filter(~pc.field("searched") & pc.field("success").is_valid()), "ok"
+    )
     rows = grouped(
         valid.append_column("exception", pa.array(is_exception(valid))),
         [by, "policy"],
@@ -36,7 +48,7 @@ def success(run: RunFolder, by: str) -> Table:
 
 def breaking_points(run: RunFolder) -> Table:
     rows = []
-    for title, curve in run.titled_curves:
+    for title, curve in run.success_curves:
         found = curve["breaking_point"] or {"level": None, "interval": curve["bound"]}
         clean = [point["rate"] for point in curve["points"] if point["level"] is None]
         rows.append(
@@ -84,18 +96,68 @@ def curve_points(run: RunFolder) -> Table:
         | {key: curve[key] for key in ("policy", "task", "axis")}
         | {key: point[key] for key in ("level", "episodes", "successes", "excluded", "rate")}
         | ends(point["interval"])
-        for title, curve in run.titled_curves
+        for title, curve in run.success_curves
         for point in curve["points"]
     ]
     columns = [
         *_curve_columns(rows),
-        Column("Level", lambda row: "clean" if row["level"] is None else f"{row['level']:g}"),
+        Column("Level", level_text),
         count_column("Episodes", "episodes"),
         count_column("Left out", "excluded"),
         rate_column("Success", "rate"),
         Column("95% interval", _rate_interval, "number"),
     ]
     return Table("curve_points", columns, rows)
+
+
+def curve_means(run: RunFolder) -> Table:
+    """The points of the curves that show another measure than success."""
+    rows = [
+        {"sweep": title}
+        | {key: curve[key] for key in ("measure", "policy", "task", "axis")}
+        | {key: point[key] for key in ("level", "episodes", "excluded", "lacking", "mean")}
+        | ends(point["interval"])
+        for title, curve in run.mean_curves
+        for point in curve["points"]
+    ]
+    columns = [
+        *_curve_columns(rows),
+        Column("Level", level_text),
+        count_column("Episodes", "episodes"),
+        Column("Left out", lambda row: f"{row['excluded'] + row['lacking']:,}", "number"),
+        column("Mean", "mean", number, "number"),
+        Column("95% interval", _mean_interval, "number"),
+    ]
+    return Table("curve_means", columns, rows)
+
+
+def means(run: RunFolder) -> Table:
+    """Each measure's mean by condition and policy, over the valid episodes that have it."""
+    valid = with_status(run.episodes.filter(~pc.field("searched")), "ok")
+    names = [name for name in run.measures if name != STEPS and valid[name].null_count < len(valid)]
+    headings = {name: name for name in names} | {STEPS: STEPS}
+    if any(
+        row["among_successes"] for row in run.compare["measures"] + run.compare["measure_drops"]
+    ):
+        steps = pc.if_else(valid["success"], valid[STEPS], None)
+        valid = valid.set_column(valid.column_names.index(STEPS), STEPS, steps)
+        headings[STEPS] = "steps to succeed"
+    rows = grouped(valid, ["condition", "policy"], **{f"mean_{n}": (n, "mean") for n in headings})
+    columns = [
+        column("Condition", "condition"),
+        column("Policy", "policy"),
+        count_column("Episodes", "episodes", "minor"),
+        *(column(text, f"mean_{name}", number, "number") for name, text in headings.items()),
+    ]
+    return Table(
+        "means_by_condition",
+        columns,
+        rows if names or run.compare["measures"] or run.compare["measure_drops"] else [],
+    )
+
+
+def _mean_interval(row: Record) -> str:
+    return NOTHING if row["low"] is None else f"{number(row['low'])} to {number(row['high'])}"
 
 
 def _curve_columns(rows: list[Record]) -> Iterator[Column]:

@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from jostle.analysis.episodes import task_labels
-from jostle.analysis.sweeps import sweep_titles
+from jostle.analysis.measures import SUCCESS
+from jostle.analysis.results import study_settings
 from jostle.files import read_json
-from jostle.report.labels import Record
+from jostle.report.labels import Record, curve_titles, measure_of
 
 _COLUMNS = [
     *("episode", "scenario", "base", "scene", "task", "set", "condition", "policy", "seed"),
@@ -27,11 +28,28 @@ class RunFolder:
         self.curves: Record = read_json(path / "curves.json")
         self.audit: Record = read_json(path / "audit.json")
         self.policies: list[str] = [each["policy"] for each in self.compare["policies"]]
+        self.main_measure: str = next(iter(self.compare["gate"]))
+        """The measure that the first screen is about: the first that gates."""
+
+    @cached_property
+    def measures(self) -> list[str]:
+        """The columns of episodes.parquet that are measures."""
+        schema = pq.read_schema(self.path / "episodes.parquet")
+        return list(study_settings(schema.empty_table()).get("measures", ()))
 
     @cached_property
     def episodes(self) -> pa.Table:
         """The episodes, once per policy and condition, though several sets may list a clean one."""
-        table = pq.read_table(self.path / "episodes.parquet", columns=_COLUMNS)
+        more = [name for name in self.measures if name not in _COLUMNS]
+        table = pq.read_table(self.path / "episodes.parquet", columns=_COLUMNS + more)
+        if "failure" not in table.column_names:  # TEMPORARY
+            whole = pq.read_table(self.path / "episodes.parquet")
+            table = table.append_column(
+                "failure",
+                whole["failure"]
+                if "failure" in whole.column_names
+                else pa.nulls(len(table), pa.string()),
+            )
         table = table.set_column(_COLUMNS.index("task"), "task", task_labels(table))
         return distinct(table, "episode", "policy", "condition")
 
@@ -48,9 +66,18 @@ class RunFolder:
     def titled_curves(self) -> list[tuple[str, Record]]:
         """Each curve with its title. The curves that pool their tasks come first."""
         whole = [curve for curve in self.curves["curves"] if curve["task"] is None]
-        titles = dict(zip(map(_sweep, whole), sweep_titles(whole), strict=True))
+        titles = dict(zip(map(_sweep, whole), curve_titles(whole), strict=True))
         curves = sorted(self.curves["curves"], key=lambda curve: curve["task"] is not None)
         return [(titles.get(_sweep(curve), ", ".join(curve["sets"])), curve) for curve in curves]
+
+    @cached_property
+    def success_curves(self) -> list[tuple[str, Record]]:
+        return [each for each in self.titled_curves if measure_of(each[1]) == SUCCESS]
+
+    @cached_property
+    def mean_curves(self) -> list[tuple[str, Record]]:
+        """The titled curves of other measures than success."""
+        return [each for each in self.titled_curves if measure_of(each[1]) != SUCCESS]
 
     @cached_property
     def robustness(self) -> Record | None:
@@ -74,7 +101,7 @@ class RunFolder:
 
 
 def _sweep(curve: Record) -> str:
-    return repr([curve[key] for key in ("sets", "perturbation", "axis", "fixed")])
+    return repr([curve[key] for key in ("sets", "perturbation", "axis", "fixed", "measure")])
 
 
 def distinct(table: pa.Table, *keys: str) -> pa.Table:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jostle.analysis import phrases
+from jostle.analysis.measures import SUCCESS
 from jostle.files import replacing
 from jostle.report.labels import Record
 
@@ -91,13 +92,22 @@ def rate_column(heading: str, key: str, kind: str = "") -> Column:
     return column(heading, key, "{:.1%}".format, f"number {kind}")
 
 
-def points(difference: float) -> str:
-    """A difference in percentage points, with a typographic minus sign."""
-    return phrases.points(difference).replace("-", "−")
+def number(value: float) -> str:
+    return phrases.number(value).replace("-", "−")
 
 
-def span(interval: Sequence[float]) -> str:
-    return " to ".join(map(points, interval))
+def average(value: float, measure: str = SUCCESS) -> str:
+    """A rate or a mean, with a typographic minus sign."""
+    return phrases.average(value, measure).replace("-", "−")
+
+
+def points(difference: float, measure: str = SUCCESS) -> str:
+    """A difference in percentage points or a measure's units, with a typographic minus sign."""
+    return phrases.points(difference, measure).replace("-", "−")
+
+
+def span(interval: Sequence[float], measure: str = SUCCESS) -> str:
+    return phrases.span(interval, measure).replace("-", "−")
 
 
 def ends(interval: Sequence[float | None] | None, prefix: str = "") -> Record:

@@ -5,31 +5,46 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-from jostle.analysis.phrases import left_out, p_value, points, span
-from jostle.analysis.sweeps import sweep_titles
+from jostle.analysis.measures import SUCCESS
+from jostle.analysis.phrases import average, left_out, number, p_value, points, span
 from jostle.errors import counted
 from jostle.report.labels import (
     Record,
+    averages,
     breaking_point_text,
     compared_rows,
+    curve_titles,
+    drop_rows,
+    measure_of,
+    measures_in,
     row_labels,
     scope,
     shift_finding,
     shift_text,
     shortened,
+    swept_points,
     telling_rows,
+    title_of,
     why_undecided,
 )
 
 MOST_ROWS = 10
+MOST_ROWS_OUTSIDE_THE_GATE = 2
 MOST_CURVES = 20
+MOST_POINTS = 12
 _LABEL_WIDTH = 32
 
 
 def print_comparison(document: Record) -> None:
     """Print compare.json's tables, notes and summary. Refusals go to standard error."""
-    _print_rows(document["drops"], "Drops from clean", "clean", "drop")
-    _print_rows(compared_rows(document), f"Against {document['baseline']}", "baseline", "")
+    for measure in document["gate"]:
+        _print_rows(drop_rows(document, measure), "Drops from clean", "clean", "drop")
+    for measure in measures_in(document):
+        rows, title = compared_rows(document, measure), f"Against {document['baseline']}"
+        if measure in document["gate"]:
+            _print_rows(rows, title, "baseline", "")
+        elif any(row["verdict"] != "undecided" for row in rows):
+            _print_rows(rows, "Not gated", "baseline", "", MOST_ROWS_OUTSIDE_THE_GATE)
     _print_shifts(document["breaking_points"])
     for policy in document["policies"]:
         if lost := left_out(policy["excluded"]):
@@ -46,15 +61,20 @@ def print_comparison(document: Record) -> None:
         _say(document["summary"])
 
 
-def _print_rows(rows: Sequence[Record], title: str, reference: str, worse: str) -> None:
-    shown, hidden = telling_rows(rows, MOST_ROWS)
+def _print_rows(
+    rows: Sequence[Record], title: str, reference: str, worse: str, most: int = MOST_ROWS
+) -> None:
+    shown, hidden = telling_rows(rows, most)
     if not shown:
         return
+    measure, change = measure_of(shown[0]), "points"
+    if measure != SUCCESS:
+        title, change = f"{title}: {shortened(title_of(shown[0]), _LABEL_WIDTH)}", "difference"
     size = "pairs" if all(row["paired"] for row in shown) else "n"
     intervals = {"interval": "95% interval"}
     if any(row["interval_on_these_scenarios"] for row in shown):
         intervals["interval_on_these_scenarios"] = "on these scenarios"
-    lines = [[title, size, reference, "policy", "points", *intervals.values(), "adj. p", ""]]
+    lines = [[title, size, reference, "policy", change, *intervals.values(), "adj. p", ""]]
     for index, (row, label) in enumerate(zip(shown, row_labels(shown, _LABEL_WIDTH), strict=True)):
         if not index or row["policy"] != shown[index - 1]["policy"]:
             lines.append([shortened(row["policy"], _LABEL_WIDTH)])
@@ -63,9 +83,11 @@ def _print_rows(rows: Sequence[Record], title: str, reference: str, worse: str) 
         if row["interval"] is None:
             lines.append([*cells, *[""] * (len(intervals) + 4), "no valid pair"])
             continue
-        cells += [f"{row['baseline_rate']:.1%}", f"{row['rate']:.1%}", points(row["difference"])]
-        cells += [span(row[key]) if row[key] else "" for key in intervals]
-        lines.append([*cells, p_value(row["p_adjusted"]), _verdict(row, worse)])
+        cells += [average(value, measure) for value in averages(row)]
+        cells.append(points(row["difference"], measure))
+        cells += [span(row[key], measure) if row[key] else "" for key in intervals]
+        lacking = f" ({left_out({}, row['lacking'])})" if row["lacking"] else ""
+        lines.append([*cells, p_value(row["p_adjusted"]), _verdict(row, worse) + lacking])
     print_table(lines, right=range(1, len(intervals) + 6))
     if hidden:
         _say(f"  and {counted(hidden, 'more row')}; --json has them all")
@@ -101,16 +123,33 @@ def _print_shifts(shifts: Sequence[Record]) -> None:
 
 
 def print_curves(document: Record) -> None:
-    """Print a line for each curve that pools its tasks."""
+    """Print a line for each curve of success that pools its tasks, and a measure's every point."""
     curves = [curve for curve in document["curves"] if curve["task"] is None][:MOST_CURVES]
+    titled = list(zip(curve_titles(curves), curves, strict=True))
+    _print_breaking_points([each for each in titled if measure_of(each[1]) == SUCCESS])
+    _print_means([each for each in titled if measure_of(each[1]) != SUCCESS])
+    if hidden := len(document["curves"]) - len(curves):
+        _say(f"and {counted(hidden, 'more curve')}, by task too; --json has them all")
+    remarks = list(document["notes"]) if curves else []
+    for title, curve in titled:
+        said = [curve["reason"], *curve["notes"]]
+        for key, cause in (("excluded", "as not valid"), ("lacking", "without a value")):
+            if lost := sum(point[key] for point in curve["points"]):
+                said.append(f"Left out {cause}: {counted(lost, 'episode')}.")
+        if any(said):
+            remarks.append(f"{title}, {curve['policy']}: {' '.join(filter(None, said))}")
+    if remarks:
+        _say("\n".join(["", *remarks]))
+
+
+def _print_breaking_points(curves: Sequence[tuple[str, Record]]) -> None:
     if not curves:
         return
     lines = [["Curves", "policy", "clean", "levels", "success", "breaking point (95% interval)"]]
-    remarks = list(document["notes"])
-    for title, curve in zip(sweep_titles(curves), curves, strict=True):
-        swept = [point for point in curve["points"] if point["level"] is not None]
+    for title, curve in curves:
+        swept = swept_points(curve)
         clean = [point for point in curve["points"] if point["level"] is None]
-        ends = [swept[0], swept[-1]][:: -1 if curve["harm"] == "falls" else 1]
+        ends = [swept[0], swept[-1]]
         lines.append(
             [
                 shortened(title, _LABEL_WIDTH),
@@ -121,16 +160,24 @@ def print_curves(document: Record) -> None:
                 breaking_point_text(curve),
             ]
         )
-        said = [curve["reason"], *curve["notes"]]
-        if lost := sum(point["excluded"] for point in curve["points"]):
-            said.append(f"Left out as not valid: {counted(lost, 'episode')}.")
-        if any(said):
-            remarks.append(f"{title}, {curve['policy']}: {' '.join(filter(None, said))}")
     print_table(lines, right=range(2, 3))
-    if hidden := len(document["curves"]) - len(curves):
-        _say(f"and {counted(hidden, 'more curve')}, by task too; --json has them all")
-    if remarks:
-        _say("\n".join(["", *remarks]))
+
+
+def _print_means(curves: Sequence[tuple[str, Record]]) -> None:
+    if not curves:
+        return
+    lines = [["Curves", "policy", "level", "episodes", "mean", "95% interval"]]
+    for title, curve in curves:
+        names = [shortened(title, 2 * _LABEL_WIDTH), shortened(curve["policy"], _LABEL_WIDTH)]
+        for point in curve["points"][:MOST_POINTS]:
+            level = "clean" if point["level"] is None else f"{curve['axis']} {point['level']:g}"
+            mean = "none" if point["mean"] is None else number(point["mean"])
+            interval = " to ".join(map(number, point["interval"] or ()))
+            lines.append([*names, level, f"{point['episodes']:,}", mean, interval])
+            names = ["", ""]
+        if hidden := len(curve["points"][MOST_POINTS:]):
+            lines.append([*names, f"and {hidden:,} more"])
+    print_table(lines, right=range(3, 6))
 
 
 def _rate(point: Record) -> str:

@@ -18,8 +18,9 @@ _SIDE_P = 0.0125
 class UnitCounts:
     """A curve's episodes and successes, for each unit and level."""
 
-    def __init__(self, unit: Array, level: Array, success: Array) -> None:
+    def __init__(self, unit: Array, level: Array, success: Array, searched: bool = False) -> None:
         """Takes each episode's unit, the index of its level (-1 for clean), and its success."""
+        self._searched = searched
         unit = np.unique(unit, return_inverse=True)[1]
         units, swept = int(unit.max()) + 1, level >= 0
         self._unit, self._level, self._success = unit[swept], level[swept], success[swept]
@@ -59,10 +60,14 @@ class UnitCounts:
         above = range(column_of[last] if last < self._levels else columns, columns)
         low = next((column for column in below if self._beyond_half(column, 1, sign)), None)
         high = next((column for column in above if self._beyond_half(column, -1, -sign)), None)
-        return (
-            0 if low is None else int(np.searchsorted(column_of, low, "left")) + 1,
-            self._levels if high is None else int(np.searchsorted(column_of, high, "right")) - 1,
-        )
+        # A search confirms each end with a few episodes, on units in turn. That is too few for a
+        # t-test, but they are nearly independent, so the likelihood's word on the ends stands.
+        inside = int(self._searched)
+        lowest = inside if low is None else np.searchsorted(column_of, low, "left") + 1
+        highest = self._levels - inside
+        if high is not None:
+            highest = int(np.searchsorted(column_of, high, "right")) - 1
+        return min(first, int(lowest)), max(last, highest)
 
     def _beyond_half(self, column: int, inwards: int, side: int) -> bool:
         """Whether a t-test on the units puts success at a column above half (`side` 1) or below.

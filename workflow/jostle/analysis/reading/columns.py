@@ -13,6 +13,7 @@ from jostle.errors import JostleError, options
 
 USER_COLUMNS = ("policy", "success", "task", "scenario", "seed", "condition", "level", "status")
 SUCCESS_NAMES = ("success", "is_success", "is success", "issuccess", "succeeded", "successful")
+_FIRST_CELLS = 100
 _OWN_COLUMNS = {"episode", "base", "scenario", "condition", "status"}
 _LOOKALIKES = {
     "policy": {"policy", "policies", "model", "method", "agent", "checkpoint", "ckpt", "algorithm"},
@@ -66,6 +67,7 @@ def measure_columns(table: pa.Table, taken: Iterable[str], own: bool) -> dict[st
         if key not in skipped and header_key(key) not in skipped:
             with suppress(JostleError):
                 try:
+                    numbers(column[:_FIRST_CELLS], key)  # Most text is told from these alone.
                     found[key] = numbers(column, key)
                 except JostleError:
                     found[key] = as_text(column, key)

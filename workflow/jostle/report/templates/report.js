@@ -3,7 +3,7 @@
 const PAGE_SIZE = 20;
 const FILTERS = ["policy", "task", "condition", "outcome"];
 const LEFT_OUT = "left out";
-const VALID = ["success", "failure"];
+const VALID = ["success", "failure", "finished"];
 const form = document.getElementById("filters");
 
 // Names come from users, so they only ever enter the page as text.
