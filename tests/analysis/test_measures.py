@@ -145,7 +145,7 @@ def test_the_gate_fails_closed_on_episodes_that_lack_its_measure(who, margin, pa
         ]
         return api.compare(rows, baseline="old", measures="score", margin=margin)
 
-    assert [result(count).exit_code for count in (0, 1, 25, 60)] == [0, 0, 2, 2]
+    assert [result(count).exit_code for count in (0, 1, 25, 60)] == [0, 2, 2, 2]
     assert result(25).to_json()["measures"][0]["lacking"] == 25
     assert "score is missing from 25 episodes" in result(25).summary
 

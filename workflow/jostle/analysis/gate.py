@@ -90,7 +90,8 @@ class Gate:
         if worse or ruling.refusals:
             return ruling
         pooled = rows[0].sample
-        if pooled.without_value and self._could_fail(policy, sampler):
+        # No stand-in is safe: a value is often missing because it was worse than any that was seen.
+        if pooled.without_value:
             return replace(ruling, refusals=[refusals.missing_values(self.baseline, pooled)])
         if margin is None:
             return ruling
@@ -99,7 +100,9 @@ class Gate:
         if outside := self._outside(policy, sampler, margin):
             on_seeds = not _outside_margin(self._rows(policy, sampler, unit="seed"), margin)
             return replace(ruling, outside=outside, passes_on_seeds=on_seeds)
-        if any(pooled.lacking) and (not pooled.paired or self._could_fail(policy, sampler)):
+        if any(pooled.lacking) and (
+            not pooled.paired or self._outside(policy, sampler, margin, assume_worst=True)
+        ):
             return replace(ruling, refusals=[refusals.missing_episodes(self.baseline, pooled)])
         return ruling
 
@@ -127,13 +130,6 @@ class Gate:
             for unit in units
             for each in _outside_margin(self._rows(policy, sampler, unit=unit, **changes), margin)
         ]
-
-    def _could_fail(self, policy: str, sampler: Sampler) -> bool:
-        """Whether the policy would fail if all that is missing had gone against it."""
-        if (margin := self.margins[sampler]) is not None:
-            return bool(self._outside(policy, sampler, margin, assume_worst=True))
-        rows = self._rows(policy, sampler, assume_worst=True)
-        return any(_regresses(each, None) for row in rows for each in (row.valid, row.everything))
 
     def _refusals(
         self, sampler: Sampler, used: Array, rows: list[Row], regresses: bool

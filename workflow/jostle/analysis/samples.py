@@ -86,7 +86,7 @@ class Sampler:
     scores: Scores
     for_margin: bool = False
     assume_worst: bool = False
-    """Give the policy the worst score where it has no episode or value, the baseline the best."""
+    """Give the policy the worst score where it has no episode, and the baseline the best."""
 
     def against_baseline(self, policy: str, theirs: Array, ours: Array) -> list[Sample]:
         """The pooled sample, then one for each task, each condition and each sweep."""
@@ -248,16 +248,12 @@ class Sampler:
         left, right = left[self._counts(left)], right[self._counts(right)]
         bounds = self._bounds(left, right)
         gaps = int(np.isnan(scores.values[np.concatenate([left, right])]).sum())
-        if not self.assume_worst:
-            left, right = (rows[~np.isnan(scores.values[rows])] for rows in (left, right))
+        left, right = (rows[~np.isnan(scores.values[rows])] for rows in (left, right))
 
         def measure(left: Array, right: Array) -> Estimate:
             shared = np.intersect1d(strata[left], strata[right])
             left, right = left[np.isin(strata[left], shared)], right[np.isin(strata[right], shared)]
-            theirs = np.where(np.isnan(scores.values[left]), scores.best[left], scores.values[left])
-            ours = np.where(
-                np.isnan(scores.values[right]), scores.worst[right], scores.values[right]
-            )
+            theirs, ours = scores.values[left], scores.values[right]
             return unpaired_difference(theirs, strata[left], ours, strata[right], bounds)
 
         everything = measure(left, right)
