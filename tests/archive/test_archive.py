@@ -14,9 +14,9 @@ import pytest
 from jostle.archive import pack as packing
 from jostle.archive.origin import LARGE_BYTES
 from jostle.archive.rebuild import archived_plan
-from jostle.archive.rerun import difference
 from jostle.cli.main import main
 from jostle.errors import JostleError
+from jostle.run.difference import difference
 from jostle.store.layout import Results
 from jostle.store.rows import SCHEMA
 from jostle.store.store import Store

@@ -1,9 +1,13 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from jostle.plan.explain import reasons
+from jostle.plan.loaded import Surroundings
+from jostle.plan.outcomes import Outcomes
 from jostle.plan.tally import tally
+from jostle.store.layout import Results
 from jostle.store.store import Stored
 from support.studies import Study, dropping, walker
 
@@ -15,9 +19,14 @@ def study(tmp_path):
     return Study(tmp_path, [dropping(0.5)])
 
 
+def reasons_given(stored, plan, earlier):
+    outcomes = Outcomes(stored, Surroundings(plan, Path(), Results()))
+    return reasons(plan, tally(plan, outcomes), outcomes, earlier)
+
+
 def explained(earlier, plan):
     stored = {episode.id: VALID for episode in earlier.fixed_episodes()}
-    return reasons(plan, tally(plan, stored), earlier)
+    return reasons_given(stored, plan, earlier)
 
 
 def test_a_simulators_upgrade_is_named(study):
@@ -54,7 +63,7 @@ def test_a_simulators_upgrade_is_named(study):
         ),
         (
             lambda s: (s.folder / "toy_policy.py").write_text("class Walk: ..."),
-            {"the source of policy 'a' changed": 6},
+            {"the source of policy 'a' changed (toy_policy.py)": 6},
         ),
     ],
 )
@@ -68,7 +77,7 @@ def test_errors_and_lost_episodes_are_told_apart(study):
     plan = study.draft().plan
     failed, _lost, *kept = (episode.id for episode in plan.fixed_episodes())
     stored = dict.fromkeys(kept, VALID) | {failed: Stored("error", None, 1)}
-    assert reasons(plan, tally(plan, stored), plan) == {
+    assert reasons_given(stored, plan, plan) == {
         "ended in an error before": 1,
         "not in the store": 1,
     }

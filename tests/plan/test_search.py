@@ -1,18 +1,21 @@
 from jostle.plan.search import searches
 from jostle.plan.tally import tally
 from jostle.store.store import Stored
+from support.faults import outcomes_of
 from support.studies import Study, dropping
 
 
 def search(tmp_path, episodes, stored):
     """Against a policy that fails above a rate of 0.4. Returns the plan, and what it took."""
-    plan = Study(tmp_path, [dropping({"search": [0, 1], "episodes": episodes})]).draft().plan
+    study = Study(tmp_path, [dropping({"search": [0, 1], "episodes": episodes})])
+    plan = study.draft().plan
+    outcomes = outcomes_of(study, plan, stored)
     taken = []
     (chooser,) = searches(plan)
-    for (episode,) in chooser.batches(stored):
+    for (episode,) in chooser.batches(outcomes):
         stored.setdefault(episode.id, Stored("ok", episode.cell.level < 0.4, 0))
         taken.append(episode)
-    return plan, taken
+    return outcomes, taken
 
 
 def test_a_search_closes_in_without_repeating_an_episode_and_a_larger_budget_continues(tmp_path):
@@ -26,7 +29,7 @@ def test_a_search_closes_in_without_repeating_an_episode_and_a_larger_budget_con
 
 def test_a_search_is_scheduled_only_from_its_first_missing_episode(tmp_path):
     stored = {}
-    plan, taken = search(tmp_path, 20, stored)
-    assert tally(plan, stored).open_choosers == []
+    outcomes, taken = search(tmp_path, 20, stored)
+    assert tally(outcomes.now.plan, outcomes).open_choosers == []
     stored[taken[15].id] = Stored("error", None, 1)
-    assert [each.left for each in tally(plan, stored).open_choosers] == [5]
+    assert [each.left for each in tally(outcomes.now.plan, outcomes).open_choosers] == [5]

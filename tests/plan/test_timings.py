@@ -10,7 +10,7 @@ from jostle.plan.tally import tally
 from jostle.plan.timings import add_timing
 from jostle.policies.policy import Policy, PolicySettings
 from jostle.scenes import Start
-from support.faults import shards_of
+from support.faults import outcomes_of, shards_of
 from support.servers.plane import plane
 from support.studies import REACH, Study, walker
 
@@ -20,7 +20,9 @@ ONE_STEP = Pace(2, 0, 2, 0, 2, 0.2, 2, cut_short=2, cut_steps=2, starts=1)
 
 def estimate(study, cores=1):
     draft = study.draft()
-    return describe_time(draft, tally(draft.plan, {}), study.results, cores)
+    return describe_time(
+        draft, tally(draft.plan, outcomes_of(study, draft.plan, {})), study.results, cores
+    )
 
 
 def timed(study, pace, workers=1):

@@ -1,19 +1,23 @@
 """`seeds: {up_to: N}`, from the YAML to the verdict."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from jostle.analysis.compare import compare
 from jostle.errors import JostleError
 from jostle.plan.choosers import choosers
+from jostle.plan.loaded import Surroundings
+from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Plan
 from jostle.plan.size import describe_power
 from jostle.plan.taken import planned_episodes
 from jostle.plan.tally import tally
 from jostle.stages.tables import episodes_table, read_outcomes
+from jostle.store.layout import Results
 from jostle.store.store import Store, Stored
-from support.faults import shards_of, stored_rows, supervise
+from support.faults import outcomes_of, shards_of, stored_rows, supervise
 from support.studies import REACH, Study, dropping, walker
 
 POLICIES = {"old": walker("old"), "new": walker("new", gain=0)}
@@ -27,13 +31,11 @@ def study_of(folder, sets=None, **config):
 
 def followed(plan, succeeds, trajectory=lambda episode: episode.id):
     """The episodes that the waves take, given a rule for their outcomes."""
-    outcomes, taken = {}, []
+    outcomes, taken = Outcomes({}, Surroundings(plan, Path(), Results())), []
     for batch in choosers(plan)[0].batches(outcomes):
         taken += batch
-        outcomes |= {
-            e.id: Stored("ok", succeeds(e), 0)._replace(trajectory_digest=trajectory(e))
-            for e in batch
-        }
+        for e in batch:
+            outcomes.add(e, Stored("ok", succeeds(e), 0, trajectory_digest=trajectory(e)))
     return taken
 
 
@@ -103,9 +105,10 @@ def test_threads_change_nothing_over_two_scenes_and_compare_agrees(tmp_path):
         supervise(study, *shards_of(study), threads=threads)
     assert stored_rows(alone) == stored_rows(together)
     plan, store = together.draft().plan, Store(together.results)
-    assert tally(plan, store.index()).to_simulate == 0
+    outcomes = outcomes_of(together, plan)
+    assert tally(plan, outcomes).to_simulate == 0
     episodes = planned_episodes(plan, together.results.work / "test")
-    table = episodes_table(plan, episodes, read_outcomes(store, episodes))
+    table = episodes_table(plan, episodes, read_outcomes(store, outcomes, episodes))
     document = compare(table, baseline="old").to_json()
     assert document["early_stopping"]["decided"]
     assert len(episodes) == 2 * (2 + 4 * document["early_stopping"]["wave"]) < 40

@@ -6,9 +6,7 @@ from jostle.errors import JostleError
 from jostle.plan.chooser import Chooser
 from jostle.plan.shards import Cluster
 from jostle.plan.taken import planned_episodes
-from jostle.plan.tally import tally
-from jostle.store.store import Store
-from support.faults import CuedStudy, cued, shards_of, stored_rows, supervise
+from support.faults import CuedStudy, cued, shards_of, stored_rows, supervise, tally_of
 from support.studies import dropping
 
 
@@ -22,7 +20,7 @@ class UntilOneFails(Chooser):
             scenario = cell.scenarios[0].scenario
             batch = [self.plan.episode(cell, scenario, s, p) for s in (0, 1) for p in self.policies]
             yield batch
-            if not all(outcomes[episode.id].success for episode in batch):
+            if not all(outcomes[episode].success for episode in batch):
                 return
 
 
@@ -49,10 +47,10 @@ def test_threads_change_no_choice_and_the_record_is_what_the_planner_follows(tmp
     assert stored_rows(alone) == stored_rows(together)
 
     plan = together.draft().plan
-    counted = tally(plan, Store(together.results).index())
+    counted = tally_of(together)
     recorded = planned_episodes(plan, together.results.work / "test")
     assert [recorded] == counted.taken
-    assert (counted.to_simulate, counted.reused) == (0, len(together.begun()))
+    assert (counted.to_simulate, len(counted.reused)) == (0, len(together.begun()))
     assert 4 < len(recorded) <= 20
 
 

@@ -5,10 +5,13 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import NamedTuple
 
 import psutil
 
+from jostle.plan.loaded import Surroundings
+from jostle.plan.outcomes import Outcomes
 from jostle.plan.shards import pack
 from jostle.plan.taken import taken_file
 from jostle.plan.tally import tally
@@ -80,14 +83,27 @@ class CuedStudy(Study):
         return int((self.folder / "helper.pid").read_text())
 
 
+def outcomes_of(study, plan, index=None):
+    index = Store(study.results).index() if index is None else index
+    return Outcomes(index, Surroundings(plan, study.folder, study.results))
+
+
+def tally_of(study):
+    plan = study.draft().plan
+    return tally(plan, outcomes_of(study, plan))
+
+
 def shards_of(study, slots=1, cluster=None):
     plan = study.draft().plan
-    return pack(plan, tally(plan, Store(study.results).index()), study.results, slots, cluster)
+    return pack(plan, tally(plan, outcomes_of(study, plan)), study.results, slots, cluster)
 
 
 def supervise(study, shard, time_s=None, resumed=False, is_wanted=lambda: True, threads=1):
+    outcomes = partial(outcomes_of, study, shard.plan)
     taken = taken_file(study.results.work / "test", 0)
-    supervisor = Supervisor(shard, Store(study.results), is_wanted, lambda _: None, taken, resumed)
+    supervisor = Supervisor(
+        shard, Store(study.results), outcomes, is_wanted, lambda _: None, taken, resumed
+    )
     players = [
         {policy: Player(shard.plan, study.folder, study.results) for policy in shard.policies}
         for _ in range(shard.workers(threads) if shard.chooser else 1)

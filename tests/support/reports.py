@@ -11,6 +11,7 @@ from jostle.files import write_json
 from jostle.plan.make import plan_hash
 from jostle.run.player import Player
 from jostle.stages import aggregate, compare, curves, sensitivity
+from jostle.stages.work import Settings, Work, write_order
 from jostle.store.runs import ORIGIN, link_latest
 from jostle.store.store import Store
 from support.studies import REACH, Study, dropping, walker
@@ -23,15 +24,18 @@ def made_up_run(study, outcome, fit=False):
     for episode in plan.fixed_episodes():
         declared = [each.stored for each in episode.scenario.perturbations]
         row = {"episode": episode.id, "scenario": episode.scenario.id, "seed": episode.seed}
-        row |= {"attempt": 0, "status": "ok", "steps": 12}
+        row |= {"attempt": 0, "status": "ok", "steps": 12, "loaded": ""}
         row["receipts"] = [receipt(index, item) for index, item in enumerate(declared)]
         rows[episode.id] = row | outcome(episode, declared, rng)
     Store(study.results).add(list(rows.values()))
     run = study.results.runs / plan_hash(plan)
-    write_json(study.folder / "plan.json", plan.to_json())
+    work = Work(study.results.work / "made-up")
+    write_json(work.plan, plan.to_json())
+    write_order(work.settings_file, Settings(study.folder, False, False, 60, {}))
+    work.finished.touch()
     with chdir(study.folder):
         write_json(run / ORIGIN, Origin.of(plan, Path("config.yaml"), {}).to_json())
-        aggregate.main(study.folder / "plan.json", run)
+        aggregate.main(work.plan, run)
         compare.main(run)
         curves.main(run)
         if fit:

@@ -34,7 +34,8 @@ class Study:
         self.folder = Path(folder)
         shutil.copytree(TOY, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__*"))
         defaults = {"scenes": {"reach": dict(REACH)}, "policies": {"a": walker("a")}, "seeds": 3}
-        self.config = defaults | config
+        # Without the episodes that are played twice, a test can count those that were simulated.
+        self.config = defaults | {"recheck": False} | config
         self.sets = sets or [{"id": "plain", "scene": "reach"}]
         self.results = Results(self.folder / "results")
         self.calls = self.folder.with_name(f"{self.folder.name}.calls")

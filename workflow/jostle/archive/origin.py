@@ -3,13 +3,15 @@
 import os
 import platform
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jostle.episode.witness import MODEL_SUFFIXES
 from jostle.errors import JostleError
 from jostle.files import read_json
+from jostle.plan.loaded import Surroundings, record_file
 from jostle.plan.plan import Plan
 from jostle.store.hashes import file_hash
 from jostle.store.layout import FORMAT, Results
@@ -26,7 +28,7 @@ class NamedFile(NamedTuple):
     """Its path from the study's folder, unless the study gives an absolute path."""
     sha256: str
     large: bool
-    """Whether it is so large that an archive holds only its hash."""
+    """Whether an archive holds only its hash, as it does of a large file."""
 
     @property
     def is_outside(self) -> bool:
@@ -66,6 +68,22 @@ class Origin:
             for name, sha256 in hashes.items()
         }
         return cls(config, dict(overrides), sorted(files), installed())
+
+    def with_loaded(self, now: Surroundings, records: Iterable[tuple[str, ...]]) -> "Origin":
+        """With the files that a run's episodes loaded, given `reported_records`.
+
+        Only the study's own modules and models are to be packed: any other could be a secret.
+        """
+        files = {file.name: file for file in self.files}
+        setups = {each.names: each for each in now.plan.setups}
+        for scene, task, policy, hash in records:
+            if not (record := now.record(hash)):
+                raise JostleError(f"{record_file(now.results, hash)} is lost. Run again.")
+            for path, sha256 in now.files(setups[scene, task, policy], record):
+                file = NamedFile(now.sources.relative(path), sha256, large=False)
+                is_code = path.suffix in (".py", *MODEL_SUFFIXES) and not file.is_outside
+                files.setdefault(file.name, file._replace(large=not is_code))
+        return replace(self, files=sorted(files.values()))
 
     def to_json(self) -> dict[str, Any]:
         files = [file._asdict() for file in self.files]

@@ -18,9 +18,10 @@ import pyarrow as pa
 from jostle import BUNDLED
 from jostle.archive.manifest import Manifest, manifest_bytes
 from jostle.archive.origin import NamedFile, Origin
-from jostle.archive.reported import departures, reported_ids
+from jostle.archive.reported import departures, reported_keys, reported_records
 from jostle.errors import JostleError
 from jostle.files import replacing
+from jostle.plan.loaded import Surroundings, record_file
 from jostle.plan.make import plan_hash
 from jostle.plan.plan import Plan
 from jostle.store.hashes import file_hash
@@ -55,14 +56,17 @@ def pack(target: Path, results: Results) -> Packed:
         raise JostleError(f"{changed[0]} isn't as the run left it. Run again.")
     if faults := list(departures(run, store)):
         raise JostleError(" ".join([*store.damage.values(), *faults]))
-    origin, episodes = Origin.read(run), reported_ids(run)
-    top = f"jostle-{plan_hash(Plan.read(run / 'plan.json'))[:12]}"
+    origin, episodes = Origin.read(run), set(reported_keys(run))
+    plan, records = Plan.read(run / "plan.json"), reported_records(run)
+    top = f"jostle-{plan_hash(plan)[:12]}"
+    origin = origin.with_loaded(Surroundings(plan, origin.folder, results), records)
 
     files: dict[Path, Path | bytes] = {Path(name): BUNDLED / name for name in WORKFLOW_FILES}
     for file in (file for file in origin.files if not file.large):
         place = file.copy_in(INSIDE) if file.is_outside else Path(file.name)
         files[place] = _as_it_was(file, origin.folder, results)
     files |= {INSIDE.archived / name: run / name for name in [*outputs(run), HASHES]}
+    files |= {record_file(INSIDE, hash): record_file(results, hash) for *_, hash in records}
     moved = replace(origin, config=Path(origin.config.name))
     files[INSIDE.archived / ORIGIN] = json.dumps(moved.to_json(), indent=1).encode()
     with replacing(target) as draft, tempfile.TemporaryDirectory(dir=draft.parent) as scratch:

@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from jostle.archive.manifest import read_manifest
-from jostle.archive.reported import reported_ids
+from jostle.archive.reported import reported_keys
 from jostle.errors import JostleError
 from jostle.files import listing
+from jostle.plan import taken
 from jostle.plan.plan import Plan
-from jostle.plan.taken import planned_episodes
 from jostle.store.layout import Results
+from jostle.store.rows import ID_LENGTH, row_keys
 from jostle.store.runs import ORIGIN
 from jostle.store.store import DRAFTS, Store
 
@@ -57,7 +59,10 @@ def survey(results: Results, keep: int) -> Pruning:
             f"No run has used {results.root}/ yet, so nothing says what to keep. Run `jostle run`."
         )
     store = Store(results)
-    used = {id for folder in users for id in _uses(folder, results)}
+    used = {key for run in kept for key in _uses(run, store)}
+    # An unfinished run may come to use any of an id's rows.
+    planned = {id for folder in users[len(kept) :] for id in _uses(folder, store)}
+    used |= {key for key in store.index() if key[:ID_LENGTH] in planned} if planned else set()
     listed = (results.manifest.exists() and read_manifest(results)) or {}
     archived = {results.root.parent / name for name in listed}
     files = {}
@@ -78,14 +83,23 @@ def _recency(run: Path, results: Results) -> tuple[bool, float]:
     return run.resolve() == last.resolve(), asked_for.stat().st_mtime
 
 
-def _uses(folder: Path, results: Results) -> set[str]:
-    """The ids of the episodes that a run, or an invocation, has recorded as its own."""
+def _uses(folder: Path, store: Store) -> set[str]:
+    """The keys of a run's rows, or the ids of an unfinished invocation's episodes."""
     try:
-        if folder.parent == results.runs:
-            return reported_ids(folder)
+        if folder.parent == store.results.runs:
+            return set(reported_keys(folder))
         if (folder / "finished").exists():
             return set()  # Its run has them.
-        return {each.id for each in planned_episodes(Plan.read(folder / "plan.json"), folder)}
+        plan = Plan.read(folder / "plan.json")
+        if (folder / taken.FOLDER).exists():
+            return {each.id for each in taken.planned_episodes(plan, folder)}
+        # The first release kept no record, so all that a search could have taken is kept.
+        cells = [cell for cell in plan.cells if cell.is_chosen]
+        ladders = pc.field("scenario").isin(
+            [seeds.scenario for c in cells for seeds in c.scenarios] or [""]
+        )
+        tables = (table.filter(ladders) for _, table in store.tables(["episode", "scenario"]))
+        return {each.id for each in plan.fixed_episodes()}.union(*map(row_keys, tables))
     except (OSError, ValueError, KeyError, TypeError, pa.ArrowException) as error:
         raise JostleError(
             f"{folder} can't be read, so nothing says what its run uses. Run again."

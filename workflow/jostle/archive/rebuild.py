@@ -13,10 +13,12 @@ from typing import Any
 
 from jostle.archive.manifest import Manifest, differences, read_manifest
 from jostle.archive.origin import Origin, installed
-from jostle.archive.reported import reported_in
+from jostle.archive.reported import reported_in, reported_records
 from jostle.errors import JostleError
 from jostle.plan.launch import with_task
+from jostle.plan.loaded import Surroundings
 from jostle.plan.make import Draft, analysis_versions
+from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Plan
 from jostle.plan.sources import Sources
 from jostle.plan.tally import Tally
@@ -57,12 +59,19 @@ def archived_plan(
     return draft, replace(origin, installed=installed())
 
 
-def archived_tally(plan: Plan, stored: Mapping[str, Stored], results: Results) -> Tally | None:
+def archived_outcomes(index: Mapping[str, Stored], now: Surroundings) -> Outcomes:
+    """The store as an archive's report saw it, whatever files are here."""
+    records = reported_records(now.results.archived)
+    return Outcomes(index, now, pinned={(policy, hash) for *_, policy, hash in records})
+
+
+def archived_tally(plan: Plan, outcomes: Outcomes) -> Tally | None:
     """The tally of an archive: the episodes of its report, errors included. None if it lost any."""
-    episodes = reported_in(plan, results.archived)
-    ids = {episode.id for episode in episodes}
+    episodes = reported_in(plan, outcomes.now.results.archived)
+    if not all(map(outcomes.get, episodes)):
+        return None
     chosen = [episode for episode in episodes if episode.cell.is_chosen]
-    return Tally(len(ids), [chosen]) if ids <= stored.keys() else None
+    return Tally(list({outcomes.key(episode): episode for episode in episodes}.values()), [chosen])
 
 
 def _checked_manifest(results: Results) -> Manifest:

@@ -10,8 +10,10 @@ from jostle.archive.manifest import differences, read_manifest
 from jostle.archive.origin import Origin
 from jostle.archive.reported import OUTCOME, departures
 from jostle.errors import JostleError, counted
+from jostle.plan.loaded import Loaded, record_file
 from jostle.store.hashes import file_hash
 from jostle.store.layout import Results
+from jostle.store.rows import ID_LENGTH, row_keys
 from jostle.store.runs import altered
 from jostle.store.store import Store
 
@@ -60,8 +62,9 @@ def _check_store(store: Store, findings: Findings) -> None:
     first: dict[str, tuple[Path, list[Any]]] = {}
     disagreeing: Counter[tuple[Path, Path]] = Counter()
     examples: dict[tuple[Path, Path], str] = {}
-    for path, table in store.tables(["episode", *OUTCOME]):
-        for episode, *outcome in zip(*table.to_pydict().values(), strict=True):
+    for path, table in store.tables(["episode", "loaded", *OUTCOME]):
+        columns = (table[name].to_pylist() for name in OUTCOME)
+        for episode, *outcome in zip(row_keys(table), *columns, strict=True):
             if outcome[0] != "error":
                 winner, its_outcome = first.setdefault(episode, (path, outcome))
                 if outcome != its_outcome:
@@ -69,6 +72,11 @@ def _check_store(store: Store, findings: Findings) -> None:
                     examples.setdefault((winner, path), episode)
     findings.checked.append(f"the store's {counted(len(first), 'valid episode')}")
     findings.mismatches += store.damage.values()
+    findings.mismatches += (
+        f"{record_file(store.results, hash)} is missing or damaged."
+        for hash in sorted({key[ID_LENGTH:] for key in first} - {""})
+        if not Loaded.read(store.results, hash)
+    )
     findings.mismatches += (
         f"{winner} and {other} disagree on {counted(count, 'episode')}, such as "
         f"{examples[winner, other][:12]}. The first file's rows count."

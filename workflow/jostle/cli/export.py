@@ -14,7 +14,6 @@ from pathlib import Path
 import h5py
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from jostle.analysis.phrases import listed
 from jostle.analysis.results import read_results
@@ -29,6 +28,7 @@ from jostle.run.export import ABOUT, Demonstrations
 from jostle.run.replay import Replayer, read_stored
 from jostle.store.layout import Results
 from jostle.store.rows import Row
+from jostle.store.runs import read_keyed
 from jostle.store.store import Store
 
 MISMATCH = 1
@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
     results = Results()
     read_results(results.latest)  # Refuses, with the reason, if there is no finished run.
     folder = results.latest.resolve()
-    episodes = _choose(pq.read_table(folder / "episodes.parquet"), arguments)
+    episodes = _choose(read_keyed(folder / "episodes.parquet"), arguments)
     stored = read_stored(Store(results), {episode["episode"] for episode in episodes})
     plan, scene = Plan.read(folder / "plan.json"), episodes[0]["scene"]
     print(f"Replaying {counted(len(episodes), 'successful episode')}.", flush=True)
@@ -122,7 +122,7 @@ def _replay_all(
         if fault:
             print(f"Left out {id}: {fault}.", flush=True)
             continue
-        written.add(episode, replay)
+        written.add(episode | {"episode": stored[episode["episode"]]["episode"]}, replay)
         for field in replay.absent:
             notes[f"Where a perturbation took '{field}' away, it holds zeros."] = None
         if abs(replay.actions).max() > 1:

@@ -5,6 +5,7 @@ Scenes with missing episodes are probed. No episode is simulated.
 
 import argparse
 import os
+import sys
 from collections import Counter
 
 from jostle.archive.rebuild import archived_plan
@@ -12,8 +13,17 @@ from jostle.cli._estimate import describe_time
 from jostle.cli._study import add_study_arguments
 from jostle.errors import counted
 from jostle.plan.explain import earlier_plan, reasons
+from jostle.plan.loaded import Surroundings
 from jostle.plan.size import describe_power
-from jostle.stages.planning import check_here, draft_plan, take_stock, warn
+from jostle.stages.notes import on_trust
+from jostle.stages.planning import (
+    check_here,
+    check_trusted,
+    draft_plan,
+    take_stock,
+    trusted_setups,
+    warn,
+)
 from jostle.store.layout import Results
 from jostle.store.store import Store
 from jostle.study.study import read_study
@@ -31,13 +41,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     results, use_conda = Results(), bool(arguments.sdm)
     if archived := archived_plan(results, arguments.configfile, {}):
-        tally = take_stock(archived[0].plan, Store(results), is_archive=True)
+        now = Surroundings(archived[0].plan, archived[1].folder, results)
+        tally, _ = take_stock(now, Store(results), is_archive=True)
         print(tally.describe(tally.to_simulate))
         return 0
     study = read_study(arguments.configfile)
     draft = draft_plan(study, results, use_conda)
-    plan, tally = draft.plan, take_stock(draft.plan, Store(results))
+    plan = draft.plan
+    tally, outcomes = take_stock(
+        Surroundings(plan, study.folder, results, use_conda), Store(results)
+    )
     warn(draft.warnings + check_here(study, draft, results, use_conda, tally.setups))
+    if trusted := trusted_setups(tally, outcomes):
+        count = sum(outcomes[episode].loaded is None for episode in tally.reused)
+        print(f"note: {on_trust(count)}", file=sys.stderr)
+        warn(check_trusted(study, draft, results, use_conda, trusted))
 
     conditions = Counter(cell.set for cell in plan.cells if cell.search is None)
     for keys in plan.sets:
@@ -48,7 +66,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"{' and a search' if search else ''} on scene '{keys.scene}', for {policies}"
         )
     print(f"\n{tally.describe(tally.to_simulate)}")
-    why = reasons(plan, tally, earlier_plan(results))
+    why = reasons(plan, tally, outcomes, earlier_plan(results))
     for reason, count in why.most_common(MOST_REASONS):
         print(f"  {reason}: {counted(count, 'episode')}")
     if len(why) > MOST_REASONS:

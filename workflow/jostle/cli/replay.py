@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
+from jostle.analysis.phrases import listed
 from jostle.cli._replaying import add_interpreter_argument, replayer_of
 from jostle.errors import JostleError, counted
 from jostle.plan.plan import Plan
@@ -21,7 +21,9 @@ from jostle.report.video import Panel, check_video_path, outcome_text, write_vid
 from jostle.run.replay import Replay, Replayer, read_stored
 from jostle.scenes.scene import PICTURE_PREFIX
 from jostle.store.layout import Results
+from jostle.store.rows import ID_LENGTH as FULL_LENGTH
 from jostle.store.rows import Row
+from jostle.store.runs import read_keyed
 from jostle.store.store import Store
 
 MISMATCH = 1
@@ -37,12 +39,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="VIDEO",
         help="an .mp4 or .gif file (default: results/replays/EPISODE.mp4)",
     )
+    parser.add_argument(
+        "--policy", metavar="NAME", help="whose episode, where two checkouts of a policy share ids"
+    )
     add_interpreter_argument(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     results = Results()
-    folder, episode = _find(results, arguments.episode.strip().lower())
+    folder, episode = _find(results, arguments.episode.strip().lower(), arguments.policy)
     id = episode["episode"]
     output = arguments.output or results.root / "replays" / f"{id[:ID_LENGTH]}.mp4"
     check_video_path(output)
@@ -88,7 +93,7 @@ def _replay(replayer: Replayer, row: Row) -> tuple[Replay, str | None]:
         raise JostleError(f"Can't replay {row['episode'][:ID_LENGTH]}: {error}") from error
 
 
-def _find(results: Results, prefix: str) -> tuple[Path, Record]:
+def _find(results: Results, prefix: str, policy: str | None) -> tuple[Path, Record]:
     """The newest kept run that has the episode, and its row there."""
     tables = sorted(results.runs.glob("*/episodes.parquet"), key=lambda path: -path.stat().st_mtime)
     tables.sort(key=lambda path: path.parent.resolve() != results.latest.resolve())
@@ -98,13 +103,22 @@ def _find(results: Results, prefix: str) -> tuple[Path, Record]:
     columns = ["episode", "scene", "task", "condition", "policy", "seed"]
     for path in tables:
         matching = pc.starts_with(pc.field("episode"), prefix)
+        if policy:
+            matching &= pc.field("policy") == policy
         with suppress(pa.ArrowException):  # One damaged run shouldn't hide the others.
-            for row in pq.read_table(path, columns=columns, filters=matching).to_pylist():
-                found.setdefault(row["episode"], (path.parent, row))
+            newer = {key[:FULL_LENGTH] for key in found}
+            for row in read_keyed(path, columns).filter(matching).to_pylist():
+                if row["episode"][:FULL_LENGTH] not in newer:
+                    found.setdefault(row["episode"], (path.parent, row))
     if not found:
         raise JostleError(
             f"No episode of a kept run begins with '{prefix}'. The report lists each episode's "
             "command, and episodes.parquet the ids."
+        )
+    if len(found) > 1 and len({key[:FULL_LENGTH] for key in found}) == 1:
+        policies = listed(sorted(row["policy"] for _, row in found.values()))
+        raise JostleError(
+            f"The policies {policies} each have this episode. Name one with --policy."
         )
     if len(found) > 1:
         examples = " and ".join(id[: len(prefix) + ID_LENGTH] for id in sorted(found)[:2])

@@ -22,6 +22,7 @@ from jostle.episode.perturbation import Perturbation
 from jostle.episode.probe import probe
 from jostle.episode.record import plain
 from jostle.episode.replay import replay
+from jostle.episode.witness import Witness
 from jostle.errors import JostleError, describe
 from jostle.loading import distrust_file_times
 from jostle.policies.open import open_policy
@@ -34,6 +35,9 @@ class Worker:
 
     keeper: SceneKeeper
     policy: Policy
+
+    def __init__(self) -> None:
+        self.witness = Witness()
 
     @property
     def scene(self) -> Scene:
@@ -62,6 +66,8 @@ class Worker:
                 )
         if hasattr(self, "scene"):
             self.scene.close()
+        for option in settings.get("options", {}).values():  # A simulator may open it natively.
+            self.witness.saw_model(option)
         for effect in effects:  # Before a policy's `path` can shadow them.
             find_effect(effect)
         self.keeper = SceneKeeper(backend, task, SceneSettings(**settings))
@@ -97,6 +103,8 @@ class Worker:
             **vars(record),
             "pace": vars(watch.pace(self.scene.max_steps, is_first)),
             "greeting": self.policy.greeting,
+            "witnessed": self.witness.report(),
+            "variables": sorted(self.witness.variables),
             "draws": json.dumps(record.draws),
             "receipts": [vars(receipt) for receipt in record.receipts],
             "actions": b64encode(record.actions).decode(),
@@ -145,6 +153,7 @@ def serve(requests_fd: int, answers_fd: int) -> None:
     sys.path.insert(0, str(Path.cwd()))
     del sys.argv[1:]
     worker, pid = Worker(), os.getpid()
+    worker.witness.start()
     with os.fdopen(requests_fd, "rb") as requests, os.fdopen(answers_fd, "wb") as answers:
         for line in requests:
             number, name, arguments = json.loads(line)

@@ -1,12 +1,12 @@
 """The protocol for choosing episodes from the outcomes of earlier ones."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
+from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Cell, Episode, Plan
-from jostle.store.store import Stored
 
 
 @dataclass(frozen=True)
@@ -40,18 +40,18 @@ class Chooser(ABC):
         return 1
 
     @abstractmethod
-    def batches(self, outcomes: Mapping[str, Stored]) -> Iterator[list[Episode]]:
-        """Yield each batch. When it is resumed, `outcomes` has that batch's episodes, by id.
+    def batches(self, outcomes: Outcomes) -> Iterator[list[Episode]]:
+        """Yield each batch. When it is resumed, `outcomes` has that batch's episodes.
 
         It must not read the outcome of an episode that it hasn't yielded.
         """
 
-    def follow(self, outcomes: Mapping[str, Stored]) -> tuple[list[Episode], bool]:
-        """The episodes up to the first batch that `outcomes` lacks, and whether that was all."""
+    def follow(self, outcomes: Outcomes) -> tuple[list[Episode], bool]:
+        """The episodes up to the first batch that isn't all valid, and whether that was all."""
         taken: list[Episode] = []
         for batch in self.batches(outcomes):
             taken += batch
-            if any(episode.id not in outcomes for episode in batch):
+            if not all(map(outcomes.is_valid, batch)):
                 return taken, False
         return taken, True
 

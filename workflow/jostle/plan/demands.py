@@ -53,8 +53,7 @@ def warnings(demands: Demands, task: str, offered: Capabilities) -> Iterator[str
     if offered.leaks:
         yield (
             f"{demands.where}: the `reset` of '{task}' doesn't undo all that came before, so it is "
-            "built anew for each episode. Jostle 0.1.0 didn't do that: if it stored episodes of "
-            "this scene, they depend on their order, and you should move `results` away."
+            "built anew for each episode, which takes longer."
         )
     for name in offered.idle_params:
         if name in demands.params:

@@ -2,7 +2,10 @@
 
 from collections import Counter, defaultdict
 from contextlib import suppress
+from itertools import islice
 
+from jostle.analysis.phrases import listed
+from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Episode, Plan
 from jostle.plan.tally import Tally
 from jostle.store.layout import Results
@@ -24,14 +27,20 @@ def earlier_plan(results: Results) -> Plan | None:
     return None
 
 
-def reasons(plan: Plan, tally: Tally, earlier: Plan | None) -> Counter[str]:
+def reasons(plan: Plan, tally: Tally, outcomes: Outcomes, earlier: Plan | None) -> Counter[str]:
     """How many episodes are left to simulate for each reason."""
     found: Counter[str] = Counter()
     for each in tally.open_choosers:
-        found[f"{each.chooser.name}, at most"] += each.left
+        changes = filter(
+            None, (outcomes.change(e) for e in tally.taken[each.number] if not outcomes.is_valid(e))
+        )
+        cause = "".join(f" ({change})" for change in islice(changes, 1))
+        found[f"{each.chooser.name}{cause}, at most"] += each.left
     history = History(plan, earlier) if earlier else None
     for episode in tally.missing:
-        if episode.id in tally.attempts:
+        if change := outcomes.change(episode):
+            found[change] += 1
+        elif episode.id in tally.attempts:
             found["ended in an error before"] += 1
         else:
             found[history.reason(episode) if history else "not simulated yet"] += 1
@@ -45,6 +54,7 @@ class History:
         self.plan = plan
         self.earlier = earlier
         self.setups = {(s.scene, s.task, s.policy): s.identity for s in earlier.setups}
+        self.files = {name: sha256 for s in earlier.setups for name, sha256 in s.files.items()}
         self.conditions = {cell.condition for cell in earlier.cells}
         self.seeds: dict[str, int] = defaultdict(int)
         for scenario, _, stop in (entry for cell in earlier.cells for entry in cell.scenarios):
@@ -71,12 +81,16 @@ class History:
             for name, version in setup.identity.simulator.items()
             if before.simulator.get(name) != version
         ]
+        edited = [
+            name for name, sha256 in setup.files.items() if self.files.get(name, sha256) != sha256
+        ]
+        named = f" ({listed(edited, most=2)})" if edited else ""
         changes += [
             text.format(policy=setup.policy, scene=setup.scene)
             for key, text in CHANGES.items()
             if getattr(before, key) != getattr(setup.identity, key)
         ]
-        return ", and ".join(changes) or None
+        return ", and ".join(changes) + named if changes else None
 
     def _scenario_change(self, episode: Episode) -> str:
         scenario, condition = episode.scenario, episode.cell.condition

@@ -100,7 +100,6 @@ def make_plan(
         warnings=[
             *(warning for expansion in sets for warning in expansion.warnings()),
             *(warning for server in servers for warning in server.warnings(plan)),
-            *setups.warnings,
         ],
     )
 

@@ -1,12 +1,12 @@
 """The chooser behind `search`: one policy's levels, picked to find its breaking point."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from jostle.analysis.search import next_rung
 from jostle.plan.chooser import Chooser
+from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Cell, Episode, Plan
-from jostle.store.store import Stored
 
 
 class Search(Chooser):
@@ -20,7 +20,7 @@ class Search(Chooser):
     def budget(self) -> int:
         return self.cells[0].search_episodes or 0
 
-    def batches(self, outcomes: Mapping[str, Stored]) -> Iterator[list[Episode]]:
+    def batches(self, outcomes: Outcomes) -> Iterator[list[Episode]]:
         scenarios = len(self.cells[0].scenarios)
         turns = scenarios * self.cells[0].scenarios[0].stop
         taken: dict[int, set[int]] = defaultdict(set)
@@ -36,8 +36,8 @@ class Search(Chooser):
             episode = self.plan.episode(cell, scenario, turn // scenarios, self.policies[0])
             yield [episode]
             # One that its perturbation missed isn't on the curve, but it does say to go harsher.
-            if outcomes[episode.id].status != "error":
-                seen.append((rung, bool(outcomes[episode.id].success)))
+            if outcomes[episode].status != "error":
+                seen.append((rung, bool(outcomes[episode].success)))
 
 
 def searches(plan: Plan) -> Iterator[Search]:

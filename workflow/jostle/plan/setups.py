@@ -66,7 +66,6 @@ class Setups:
         self.sources = sources
         self.use_conda = use_conda
         self.faults = list(_twin_servers(study))
-        self.warnings: list[str] = []
         self.interpreter = cache(self._interpreter)
         self.scene_parts: dict[tuple[str, str], SceneParts] = {}
         """The parts of each scene and task that could be identified."""
@@ -99,10 +98,7 @@ class Setups:
             self.faults.append(f"{self.study.where(section, name)}: {kind} '{name}': {error}")
 
     def _interpreter(self, scene: str) -> Interpreter:
-        keys = self.study.config.scenes[scene]
-        if keys.conda and self.use_conda:
-            return CondaEnvironment(self.study.folder / keys.conda)
-        return Interpreter(keys.interpreter, self.study.folder)
+        return Interpreter.of(self.study.config.scenes[scene], self.study.folder, self.use_conda)
 
     def _scene_parts(self, scene: str, task: str) -> SceneParts:
         keys = self.study.config.scenes[scene]
@@ -123,13 +119,6 @@ class Setups:
             source |= Content(dict.fromkeys(corrected, True))
         named = [*keys.files, keys.instructions] if keys.instructions else keys.files
         files = self.sources.files(with_task(named, task))
-        self.warnings += (
-            f"{self.study.where('scenes', scene, 'options')}: scene '{scene}' names the file "
-            f"'{text}', and a change in it would go unnoticed. Add it to the scene's `files`."
-            for text in _texts(keys.options)
-            if os.path.isfile(self.study.folder / text)  # noqa: PTH113 (any text must be safe)
-            and self._names_an_unhashed_file(text, files | source)
-        )
         return SceneParts({name: found for name, found in versions.items() if found}, source, files)
 
     def _policy_parts(self, scene: str, task: str, policy: str) -> tuple[Content, Content]:

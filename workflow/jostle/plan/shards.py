@@ -50,6 +50,8 @@ class Shard:
     """How often each of `episodes` has ended in an error, if it has."""
     chooser_number: int | None = None
     """The place of its chooser among those of the whole plan."""
+    repeats: list[tuple[str, str]] = field(default_factory=list)
+    """The scenes and policies whose first episode it plays twice."""
 
     @cached_property
     def id(self) -> str:
@@ -104,7 +106,15 @@ class Shard:
     def from_json(cls, content: dict[str, Any]) -> "Shard":
         plan = Plan.from_json(content["plan"])
         episodes = plan.look_up(content["episodes"])
-        return cls(plan, content["count"], episodes, content["attempts"], content["chooser_number"])
+        repeats = [(scene, policy) for scene, policy in content["repeats"]]
+        return cls(
+            plan,
+            content["count"],
+            episodes,
+            content["attempts"],
+            content["chooser_number"],
+            repeats,
+        )
 
 
 def pack(

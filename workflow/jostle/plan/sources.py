@@ -20,6 +20,7 @@ from jostle.files import at_home
 from jostle.plan.launch import python_command
 from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
+from jostle.study.config import SceneConfig
 from jostle.study.yaml_file import read_yaml
 
 SURVEY_TIMEOUT_S = 120
@@ -50,6 +51,12 @@ class Interpreter:
         self.folder = folder
         self.versions = cache(self._versions)
         self.locate = cache(self._locate)
+
+    @staticmethod
+    def of(keys: SceneConfig, folder: Path, use_conda: bool) -> "Interpreter":
+        if keys.conda and use_conda:
+            return CondaEnvironment(folder / keys.conda)
+        return Interpreter(keys.interpreter, folder)
 
     def _versions(self, *distributions: str) -> dict[str, str | None]:
         return dict(self._survey(list(distributions), [])["versions"])
@@ -149,9 +156,9 @@ class Sources:
         if top == jostle.__name__:
             return Content({top: _revision(reference)})
         folders = [self.folder / at_home(path), self.folder] if path else [self.folder]
-        if path and not self._local(top, folders[:1]):
+        if path and not self.local(top, folders[:1]):
             raise JostleError(f"there is no module '{top}' in its `path`, {folders[0]}.")
-        roots = self._local(top, folders)
+        roots = self.local(top, folders)
         # A folder without __init__.py yields to an installed package of its name.
         if not roots or (roots[0].is_dir() and not (roots[0] / "__init__.py").exists()):
             found = interpreter.locate(top)
@@ -174,10 +181,11 @@ class Sources:
                 name = file.relative_to(root.parent).as_posix()
                 content.identity[name] = content.files[self.relative(file)] = self.hash(file)
                 for imported in self.imports(file):
-                    pending += self._local(imported, folders)
+                    pending += self.local(imported, folders)
         return content
 
-    def _local(self, top: str, folders: Sequence[Path]) -> list[Path]:
+    def local(self, top: str, folders: Sequence[Path]) -> list[Path]:
+        """The file or folder of a top-level module in the first of `folders` that has one."""
         for folder in folders:
             package, module = folder / top, folder / f"{top}.py"
             if module.is_file() and not (package / "__init__.py").exists():

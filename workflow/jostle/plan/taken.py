@@ -7,7 +7,6 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from jostle.errors import JostleError
 from jostle.files import replacing
 from jostle.plan.plan import Episode, Plan
 
@@ -40,8 +39,6 @@ def taken_file(work: Path, chooser_number: int) -> Path:
 def planned_episodes(plan: Plan, work: Path) -> list[Episode]:
     """An invocation's fixed episodes, then those that its choosers have taken so far."""
     files = sorted((work / FOLDER).glob("[!.]*"))
-    if not files and any(cell.is_chosen for cell in plan.cells):
-        raise JostleError(f"{work} doesn't say which episodes its searches took. Run again.")
     # The last piece is empty, or a line that a kill cut short.
     lines = (line for file in files for line in file.read_text().split("\n")[:-1])
     return [*plan.fixed_episodes(), *plan.look_up(map(json.loads, lines))]

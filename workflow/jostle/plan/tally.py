@@ -1,14 +1,13 @@
 """A plan against the store: what is reused, and what is left to simulate."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jostle.errors import counted
 from jostle.plan.chooser import Chooser
 from jostle.plan.choosers import choosers
+from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Episode, Plan, Setup
-from jostle.store.store import Stored
 
 
 class OpenChooser(NamedTuple):
@@ -23,8 +22,8 @@ class OpenChooser(NamedTuple):
 
 @dataclass(frozen=True)
 class Tally:
-    reused: int
-    """How many of the plan's episodes the store has."""
+    reused: list[Episode]
+    """The plan's episodes that the store has, each once."""
     taken: list[list[Episode]]
     """For each chooser, the episodes that it takes as far as the store lets it go."""
     missing: list[Episode] = field(default_factory=list)
@@ -46,26 +45,24 @@ class Tally:
     def describe(self, to_simulate: int) -> str:
         """The sentence that says how many episodes a run simulates, and how many it reuses."""
         limit = "Up to " * any(each.chooser.may_stop_early for each in self.open_choosers)
-        return (
-            f"{limit}{counted(to_simulate, 'episode')} to simulate, and {self.reused:,} to reuse."
-        )
+        reused = len(self.reused)
+        return f"{limit}{counted(to_simulate, 'episode')} to simulate, and {reused:,} to reuse."
 
 
-def tally(plan: Plan, stored: Mapping[str, Stored]) -> Tally:
-    valid = {id: row for id, row in stored.items() if row.status != "error"}
-    planned: dict[str, Episode] = {}
+def tally(plan: Plan, outcomes: Outcomes) -> Tally:
+    planned: dict[tuple[str, str | None], Episode] = {}
     for episode in plan.fixed_episodes():
-        planned.setdefault(episode.id, episode)
-    missing = [episode for id, episode in planned.items() if id not in valid]
-    reused = planned.keys() & valid.keys()
+        planned.setdefault(outcomes.key(episode), episode)
+    reused = {key: episode for key, episode in planned.items() if outcomes.is_valid(episode)}
+    missing = [episode for key, episode in planned.items() if key not in reused]
 
     taken, open_choosers = [], []
     for number, chooser in enumerate(choosers(plan)):
-        episodes, is_done = chooser.follow(valid)
-        found = {episode.id for episode in episodes if episode.id in valid}
+        episodes, is_done = chooser.follow(outcomes)
+        found = {outcomes.key(each): each for each in episodes if outcomes.is_valid(each)}
         taken.append(episodes)
         reused |= found
         if not is_done:
             open_choosers.append(OpenChooser(chooser, number, chooser.budget - len(found)))
-    attempts = {e.id: stored[e.id].attempt for e in missing if e.id in stored}
-    return Tally(len(reused), taken, missing, open_choosers, attempts)
+    attempts = {episode.id: row.attempt for episode in missing if (row := outcomes.get(episode))}
+    return Tally(list(reused.values()), taken, missing, open_choosers, attempts)

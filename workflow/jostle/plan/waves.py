@@ -1,6 +1,6 @@
 """The chooser behind `seeds: {up_to: N}`: waves of seeds, until every candidate is decided."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -9,8 +9,8 @@ import pyarrow as pa
 from jostle.analysis.compare import compare
 from jostle.plan.chooser import Chooser
 from jostle.plan.columns import planned_columns
+from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Cell, Episode, Plan
-from jostle.store.store import Stored
 from jostle.study.study import Study
 
 MOST_WAVES = 10
@@ -28,17 +28,20 @@ class Waves(Chooser):
 
     @property
     def budget(self) -> int:
-        return len({episode.id for wave in self._waves for episode in wave})
+        return self._count(episode for wave in self._waves for episode in wave)
 
     @property
     def batch_size(self) -> int:
-        return len({episode.id for episode in self._waves[0]})
+        return self._count(self._waves[0])
 
-    def batches(self, outcomes: Mapping[str, Stored]) -> Iterator[list[Episode]]:
+    def _count(self, episodes: Iterable[Episode]) -> int:
+        return len({(each.id, self.plan.policy_keys(each.setup).path) for each in episodes})
+
+    def batches(self, outcomes: Outcomes) -> Iterator[list[Episode]]:
         tables = []
         for wave in self._waves[:-1]:
             yield wave
-            rows = [outcomes[episode.id] for episode in wave]
+            rows = [outcomes[episode] for episode in wave]
             known = {name: [getattr(row, name) for row in rows] for name in _OUTCOME}
             tables.append(pa.table(planned_columns(self.plan, wave) | known))
             table, config = pa.concat_tables(tables, promote_options="default"), self.plan.config

@@ -9,8 +9,10 @@ from jostle.episode.pace import Pace
 from jostle.errors import JostleError
 from jostle.hashing import canonical_json
 from jostle.plan.launch import episode_request, policy_request, scene_request
+from jostle.plan.loaded import Surroundings
 from jostle.plan.plan import Episode, Plan, Setup
 from jostle.run.greetings import Greetings
+from jostle.run.recorder import ChangedError, Recorder
 from jostle.run.server import Server
 from jostle.run.worker_process import (
     StartTimeoutError,
@@ -18,7 +20,6 @@ from jostle.run.worker_process import (
     WorkerProcess,
     scene_interpreter,
 )
-from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
 from jostle.store.rows import Row
 from jostle.store.store import Store
@@ -52,6 +53,9 @@ class Player:
         self.worker: WorkerProcess | None = None
         self.setup: Setup | None = None
         self.details = "{}"
+        self.variables: list[str] = []
+        """The environment variables that users' code has read in the worker."""
+        self._recorder = Recorder(Surroundings(plan, folder, results, in_conda))
         self._failed_starts = 0
         self._greetings = Greetings(Store(results))
         self.paces: dict[tuple[str, str, str], Pace] = defaultdict(Pace)
@@ -63,9 +67,16 @@ class Player:
         try:
             worker = self._open(setup)
             outcome: Row = worker.ask("play", request, self.plan.config.episode_timeout_s)
+            self.variables = outcome.pop("variables")
+            record = self._recorder.record(setup, outcome.pop("witnessed"))
+            # An error is never reused, so it needs no record.
+            outcome["loaded"] = "" if outcome["status"] == "error" else record.hash
+        except ChangedError as error:
+            self.close_worker()
+            outcome = {"status": "error", "reason": str(error)}
         except WorkerLostError as error:
             self._failed_starts = 0 if self.setup is setup else self._failed_starts + 1
-            self._close_worker()
+            self.close_worker()
             if self._failed_starts >= MOST_FAILED_STARTS or isinstance(error, StartTimeoutError):
                 raise
             outcome = {"status": "error", "reason": str(error)}
@@ -84,7 +95,7 @@ class Player:
         if self.worker and setup is self.setup:
             return self.worker
         if self.setup and not self._can_switch(self.setup, setup):
-            self._close_worker()
+            self.close_worker()
         began, keys = time.monotonic(), self.plan.policy_keys(setup)
         if not keys.serve:
             self.server.close()  # An earlier policy's.
@@ -94,7 +105,7 @@ class Player:
             greeting = served.wait(self.plan.config.start_timeout_s)
             self._greetings.check(greeting, setup, keys, self.plan.scene_keys(setup))
         worker.ask("open_policy", policy_request(self.plan, setup, served.port if served else None))
-        self._check_files(setup)
+        self._recorder.expect(setup)
         self.setup = setup
         self.paces[setup.names] += Pace(starts=1, start_s=time.monotonic() - began)
         return worker
@@ -116,18 +127,13 @@ class Player:
         path = self.plan.policy_keys(old).path
         return (old.scene, old.policy) == (new.scene, new.policy) and not path
 
-    def _check_files(self, setup: Setup) -> None:
-        for name, planned in setup.files.items():
-            path = self.folder / name
-            if not path.is_file() or cached_file_hash(path, self.results) != planned:
-                raise JostleError(f"{name} has changed since the plan was made. Run again.")
-
     def close(self) -> None:
-        self._close_worker()
+        self.close_worker()
         if self._owns_server:
             self.server.close()
 
-    def _close_worker(self) -> None:
+    def close_worker(self) -> None:
         worker, self.worker, self.setup = self.worker, None, None
+        self._recorder = Recorder(self._recorder.now)
         if worker:
             worker.close()

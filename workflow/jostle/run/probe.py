@@ -110,3 +110,21 @@ def validate(
                     faults += demands.faults(each, task, capabilities)
                     warnings += demands.warnings(each, task, capabilities)
     return faults, warnings
+
+
+def trusted_notes(
+    asked: Iterable[Demands], offered: Offered, unprobed: list[str], folder: Path
+) -> list[str]:
+    """What today's checks find in the tasks whose episodes the first release stored."""
+    leaks = [
+        f"the `reset` of '{task}' in scene '{scene}' doesn't undo all that came before, so those "
+        "episodes depend on their order."
+        for (scene, task), capabilities in offered.items()
+        if capabilities.leaks
+    ]
+    failed = dict.fromkeys([*validate(asked, offered, folder)[0], *leaks, *unprobed])
+    return [
+        f"Episodes from Jostle's first release are reused, but fail a check that it lacked, so "
+        f"don't rely on them: {fault}"
+        for fault in failed
+    ]

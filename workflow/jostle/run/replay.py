@@ -14,7 +14,7 @@ from jostle.plan.plan import Plan
 from jostle.run.worker_process import WorkerProcess
 from jostle.scenes.backends import find_backend
 from jostle.scenes.scene import PICTURE_PREFIX, Array
-from jostle.store.rows import Row
+from jostle.store.rows import Row, by_key
 from jostle.store.store import Store
 from jostle.study.config import Camera
 
@@ -56,8 +56,8 @@ class Replay:
         return f"the replay parts from the stored episode {where}{cause}"
 
 
-def read_stored(store: Store, episodes: set[str]) -> dict[str, Row]:
-    return {row["episode"]: row for row in store.read_all(episodes, STORED).to_pylist()}
+def read_stored(store: Store, keys: set[str]) -> dict[str, Row]:
+    return by_key(store.read_all(keys, STORED))
 
 
 class Replayer:

@@ -12,11 +12,13 @@ from jostle.episode.pace import Pace
 from jostle.errors import JostleError
 from jostle.hashing import canonical_json
 from jostle.plan.chooser import Chooser
+from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Episode
 from jostle.plan.servers import serves_each_task
 from jostle.plan.shards import Shard
 from jostle.plan.taken import TakenLog
 from jostle.plan.timings import add_timing
+from jostle.run.difference import as_stored, difference
 from jostle.run.player import Player
 from jostle.store.journal import Journal
 from jostle.store.rows import Row
@@ -33,6 +35,7 @@ class Supervisor:
         self,
         shard: Shard,
         store: Store,
+        read_outcomes: Callable[[], Outcomes],
         is_wanted: Callable[[], bool],
         on_progress: Callable[[int], None],
         taken: Path,
@@ -48,14 +51,16 @@ class Supervisor:
         self.is_wanted = is_wanted
         self.on_progress = on_progress
         self.journal = Journal(store.results.journals)
-        self.outcomes: dict[str, Stored] = {}
-        """Finished episodes by id, from which a chooser picks its next batch."""
+        self.outcomes = read_outcomes() if shard.chooser or resumed else None
+        """Finished episodes, from which a chooser picks its next batch."""
+        self.repeats = set(shard.repeats)
+        """The scenes and policies of which an episode is still to be played twice."""
         self.attempts = dict(shard.attempts)
         """How often each episode had ended in an error before this job."""
         self.done_before = 0
         """How many of the listed episodes an earlier attempt at this job finished."""
         chooser = shard.chooser
-        self.batches = self._chosen(chooser, TakenLog(taken)) if chooser else self._listed(resumed)
+        self.batches = self._chosen(chooser, TakenLog(taken)) if chooser else self._listed()
         self.queue: deque[Episode] = deque()
         """The episodes of the current batch that no thread has begun."""
         self.playing = 0
@@ -93,27 +98,27 @@ class Supervisor:
                     worker.kill()
                 player.server.close()
 
-    def _listed(self, resumed: bool) -> Iterator[list[Episode]]:
-        stored = self.store.index() if resumed else {}
+    def _listed(self) -> Iterator[list[Episode]]:
         left = [
             episode
             for episode in self.shard.episodes
-            if not (row := stored.get(episode.id))
+            if not (row := self.outcomes and self.outcomes.get(episode))
             or (row.status == "error" and row.attempt <= self.attempts.get(episode.id, 0))
         ]
         self.done_before = len(self.shard.episodes) - len(left)
         yield left
 
     def _chosen(self, chooser: Chooser, log: TakenLog) -> Iterator[list[Episode]]:
-        for id, row in self.store.index().items():
-            if row.status == "error":
-                self.attempts[id] = row.attempt
-            else:
-                self.outcomes[id] = row
+        outcomes = self.outcomes
+        assert outcomes
+        played: set[tuple[str, str | None]] = set()
         by_task = any(map(serves_each_task, self.shard.policies.values()))
-        for batch in chooser.batches(self.outcomes):
+        for batch in chooser.batches(outcomes):
             log.unwritten += batch
-            if missing := {e.id: e for e in batch if e.id not in self.outcomes}:
+            missing = {outcomes.key(e): e for e in batch if not outcomes.is_valid(e)}
+            if missing := {key: episode for key, episode in missing.items() if key not in played}:
+                played.update(missing)
+                self.attempts |= {e.id: row.attempt for e in batch if (row := outcomes.get(e))}
                 log.flush()
                 # A task is slow to open, and its own server mustn't stop while a thread needs it.
                 ordered = sorted(missing.values(), key=lambda e: (e.setup.scene, e.setup.task))
@@ -147,10 +152,27 @@ class Supervisor:
         policy = episode.setup.policy
         try:
             if policy not in self.unavailable:
-                return player.play(episode)
+                outcome = player.play(episode)
+                return outcome | self._repeat(player, episode, outcome)
         except JostleError as error:
             self.unavailable[policy] = str(error)
         return {"status": "error", "reason": self.unavailable[policy]}
+
+    def _repeat(self, player: Player, episode: Episode, outcome: Row) -> Row:
+        """Play the first valid episode of a scene and policy again. Returns what to add to it."""
+        with self.turn:
+            pair = episode.setup.scene, episode.setup.policy
+            if pair not in self.repeats or outcome["status"] == "error":
+                return {}
+            self.repeats.remove(pair)
+        # A generator that a user's constructor left unseeded shows only in another process.
+        if not (self.shard.plan.policy_keys(episode.setup).python or "").startswith("jostle."):
+            player.close_worker()
+        with suppress(JostleError):  # The next episode meets it too.
+            again = player.play(episode)
+            if again["status"] != "error" and difference(as_stored(outcome), as_stored(again)):
+                return {"reproducible": False}
+        return {}
 
     def _keep(self, episode: Episode, outcome: Row) -> None:
         scenario, is_error = episode.scenario, outcome["status"] == "error"
@@ -176,7 +198,8 @@ class Supervisor:
             if not self.is_wanted():
                 raise JostleError("A later run has taken over, so this job stops.")
             self.journal.append(row)
-            self.outcomes[episode.id] = Stored(row["status"], row.get("success"), row["attempt"])
+            if self.outcomes:
+                self.outcomes.add(episode, Stored._make(map(row.get, Stored._fields)))
             self.playing -= 1
             self.turn.notify_all()
             self.on_progress(self.done_before + self.journal.count)

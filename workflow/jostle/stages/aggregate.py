@@ -10,11 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from jostle.files import replacing, write_json
+from jostle.files import read_json, replacing, write_json
 from jostle.plan.plan import Episode, Plan
 from jostle.plan.taken import planned_episodes
-from jostle.stages.tables import episodes_table, read_outcomes, receipts_table
+from jostle.stages.notes import notes, with_randomness
+from jostle.stages.tables import current_outcomes, episodes_table, read_outcomes, receipts_table
+from jostle.stages.work import Work
 from jostle.store.layout import FORMAT, Results
+from jostle.store.rows import row_keys
 from jostle.store.store import Store
 
 MOST_REASONS = 50
@@ -25,16 +28,26 @@ ARENA_COLUMNS = [
 
 def main(plan_file: Path, run: Path) -> None:
     plan, store = Plan.read(plan_file), Store(Results(run.parents[1]))
-    episodes = planned_episodes(plan, plan_file.parent)
-    stored = read_outcomes(store, episodes)
-    table = episodes_table(plan, episodes, stored)
+    work = Work(plan_file.parent)
+    episodes = planned_episodes(plan, work.root)
+    stored = read_outcomes(store, current_outcomes(plan, work, store), episodes)
+    receipts = receipts_table(stored)
+    table = with_randomness(episodes_table(plan, episodes, stored), receipts, store)
     write_parquet(run / "episodes.parquet", table)
-    write_parquet(run / "receipts.parquet", receipts_table(stored))
+    write_parquet(run / "receipts.parquet", receipts)
     with replacing(run / "episode_results.jsonl") as draft, draft.open("w") as file:
         file.writelines(json.dumps(row) + "\n" for row in _arena_rows(table))
-    write_json(run / "audit.json", _audit(table))
+    trusted = _trusted_scenes(work)
+    warnings = {"notes": [*trusted, *notes(table)], "trusted_scenes": trusted}
+    write_json(run / "audit.json", _audit(table) | warnings)
     details = _details(episodes, stored)
     write_json(run / "plan.json", plan.to_json() | {"details": details}, indent=None)
+
+
+def _trusted_scenes(work: Work) -> list[str]:
+    """What plan_validate found in the first release's scenes, now or when it was archived."""
+    file = work.results.archived / "audit.json" if work.settings.is_archive else work.validated
+    return list(read_json(file).get("trusted_scenes", [])) if file.exists() else []
 
 
 def write_parquet(path: Path, table: pa.Table) -> None:
@@ -52,12 +65,12 @@ def _arena_rows(table: pa.Table) -> Iterator[dict[str, Any]]:
 
 def _audit(table: pa.Table) -> dict[str, Any]:
     """The faults that fail the run once its report is written, and the counts to warn of."""
-    names = ("episode", "policy", "set", "condition", "status", "reason", "searched")
+    names = ("policy", "set", "condition", "status", "reason", "searched")
     statuses: dict[str, str] = {}
     errors: dict[str, tuple[str, str]] = {}
     left_out: dict[tuple[str, str], str | None] = {}
     for id, policy, set_id, condition, status, reason, searched in zip(
-        *(table[name].to_pylist() for name in names), strict=True
+        row_keys(table), *(table[name].to_pylist() for name in names), strict=True
     ):
         statuses[id] = status
         if status == "error":
@@ -89,8 +102,8 @@ def _first_step_successes(table: pa.Table) -> dict[str, int]:
 
 def _details(episodes: Sequence[Episode], stored: pa.Table) -> list[dict[str, Any]]:
     """What each scene chose by itself, such as a fast path, as its episodes recorded it."""
-    recorded = dict(zip(stored["episode"].to_pylist(), stored["details"].to_pylist(), strict=True))
-    found = {(e.setup.scene, e.setup.task, recorded[e.id]) for e in episodes if recorded[e.id]}
+    recorded = zip(episodes, stored["details"].to_pylist(), strict=True)
+    found = {(e.setup.scene, e.setup.task, text) for e, text in recorded if text}
     return [
         {"scene": scene, "task": task, **json.loads(text)} for scene, task, text in sorted(found)
     ]

@@ -27,7 +27,7 @@ def main(output: Path, run: Path) -> None:
         print_robustness(read_json(run / "robustness.json"))
     print_comparison(read_json(run / "compare.json"))
     audit = read_json(run / "audit.json")
-    for warning in solved_at_once(audit):
+    for warning in [*audit["notes"], *solved_at_once(audit)]:
         print(f"warning: {warning}")
     print(f"Report: {work.results.latest / 'report.html'}", flush=True)
     if faults := list(_faults(audit, work)):

@@ -23,7 +23,8 @@ from jostle.scenes.scene import PICTURE_PREFIX
 from jostle.stages.work import GalleryOrder, read_order, works
 from jostle.store.cache import read_entry, write_entry
 from jostle.store.layout import FORMAT, Results
-from jostle.store.rows import Row
+from jostle.store.rows import ID_LENGTH, Row
+from jostle.store.runs import read_keyed
 from jostle.store.store import Store
 
 REVISION = 1
@@ -39,7 +40,7 @@ def main(output: Path) -> None:
     results = Results(run.parents[1])
     (work,) = works(results)
     scene = read_order(work.order(output.stem), GalleryOrder).scene
-    pairs = worst_pairs(pq.read_table(run / "episodes.parquet", columns=COLUMNS))
+    pairs = worst_pairs(read_keyed(run / "episodes.parquet", COLUMNS))
     entries = []
     if pairs := [pair for pair in pairs if pair["scene"] == scene]:
         plan = Plan.read(run / "plan.json")
@@ -60,7 +61,7 @@ class _Gallery:
         """A pair's video, or why it has none. The cache keeps a failure too, to spare a rerun."""
         sides = [self.rows[pair[side]] for side in _SIDES]
         camera = self._camera(pair["episode"])
-        inputs = [[row["episode"], row["trajectory_digest"]] for row in sides]
+        inputs = [[row["key"], row["trajectory_digest"]] for row in sides]
         key = content_hash([inputs, camera, REVISION])
         record = self.results.cache / "videos" / f"{key}.json"
         files = [record.with_suffix(suffix) for suffix in _FILES]
@@ -82,7 +83,7 @@ class _Gallery:
 
     def _camera(self, episode: str) -> str:
         """A camera that the perturbation acted on, or else the scene's first."""
-        own = pc.field("episode") == episode
+        own = pc.field("episode") == episode[:ID_LENGTH]
         receipts = pq.read_table(self.run / "receipts.parquet", columns=["target"], filters=own)
         targets = ", ".join(filter(None, receipts["target"].to_pylist())).split(", ")
         names = {target.removeprefix(PICTURE_PREFIX) for target in targets}
@@ -95,7 +96,7 @@ class _Gallery:
         every, panels = max(math.ceil(steps / pictures), 1), []
         try:
             for row in sides:
-                replay = self._replay(row["episode"], camera, every)
+                replay = self._replay(row["key"], camera, every)
                 if replay.mismatch:
                     return {"note": f"{replay.mismatch}.", "parted_at": replay.parted_at}
                 seen = replay.fields[PICTURE_PREFIX + camera]

@@ -10,17 +10,20 @@ from pathlib import Path
 
 from jostle.archive.origin import Origin
 from jostle.archive.rebuild import archived_plan
+from jostle.archive.reported import reported_records
 from jostle.errors import JostleError, counted
 from jostle.files import listing, write_json
 from jostle.hashing import content_hash
+from jostle.plan.loaded import Surroundings
 from jostle.plan.make import Draft, plan_hash
 from jostle.plan.probes import Probe
+from jostle.plan.rechecks import pairs_of, rechecks, with_repeats
 from jostle.plan.shards import Cluster, Shard, pack
 from jostle.plan.taken import TakenLog, taken_file
 from jostle.run import slurm
 from jostle.run.probe import Offered
 from jostle.snakemake_internals import Snakemake, mend_slurm_plugin
-from jostle.stages.planning import draft_plan, take_stock, warn
+from jostle.stages.planning import draft_plan, take_stock, trusted_setups, warn
 from jostle.stages.probe import Probed, ProbeOrder
 from jostle.stages.progress import ProgressLine
 from jostle.stages.validate import Checks
@@ -43,12 +46,16 @@ class Invocation:
         self.draft, self.origin = archived or self._plan_the_study(config)
         self.plan = self.draft.plan
         self.store = Store(results)
-        self.tally = take_stock(self.plan, self.store, is_archive=bool(archived))
+        self.is_archive = bool(archived)
+        now = Surroundings(self.plan, self.origin.folder, results, snakemake.uses_conda)
+        self.tally, self.outcomes = take_stock(now, self.store, self.is_archive)
         self.run = results.runs / plan_hash(self.plan)
-        self.is_done = not self.tally.to_simulate and is_complete(self.run)
+        self.is_done = not self.tally.to_simulate and self._is_current()
         """Whether the run's folder already holds all that this invocation would write."""
         self.shards: dict[str, Shard] = {}
         """Shards that the DAG has requested so far, by id."""
+        self.rechecks: dict[str, Shard] = {}
+        """The stored episodes that are played again before those shards, as shards of one."""
         self._markers: dict[str | None, list[Path]] = {}
         self.progress: ProgressLine | None = None
         for name, cap in self.worker_caps.items():
@@ -58,6 +65,17 @@ class Invocation:
         overrides = self.snakemake.overrides
         draft = draft_plan(read_study(config, overrides), self.results, self.snakemake.uses_conda)
         return draft, Origin.of(draft.plan, config, overrides)
+
+    def _is_current(self) -> bool:
+        """Whether the run's folder is complete, and what its episodes loaded is unchanged."""
+        setups = {each.names: each for each in self.plan.setups}
+        return is_complete(self.run) and (
+            self.is_archive
+            or not any(
+                self.outcomes.now.change(setups[scene, task, policy], hash)
+                for scene, task, policy, hash in reported_records(self.run)
+            )
+        )
 
     @property
     def cluster(self) -> Cluster | None:
@@ -76,16 +94,40 @@ class Invocation:
                 missing = [episode for episode in tally.missing if episode.scenario.id == scenario]
                 tally = replace(tally, missing=missing, open_choosers=[])
             shards = pack(self.plan, tally, self.results, self.snakemake.slots, self.cluster)
+            shards = with_repeats(self.plan, tally, shards)
+            again = rechecks(self.plan, tally, self.outcomes, shards)
             self.shards.update((shard.id, shard) for shard in shards)
-            self._markers[scenario] = [self.work.simulated(shard.id) for shard in shards]
+            self.rechecks.update((shard.id, shard) for shard in again)
+            self._markers[scenario] = [
+                *([self.work.validated] if self.trusted else []),
+                *(self.work.rechecked(shard.id) for shard in again),
+                *(self.work.simulated(shard.id) for shard in shards),
+            ]
             for shard in shards:
                 shard.resources()  # Refuses policies that can't share a job.
         return self._markers[scenario]
 
+    def rechecked(self, shard: str) -> list[Path]:
+        """The markers of the rechecks that a shard waits for."""
+        pairs = pairs_of(self.shards[shard])
+        return [
+            self.work.rechecked(id) for id, each in self.rechecks.items() if pairs_of(each) & pairs
+        ]
+
     @cached_property
-    def probes(self) -> list[Probe]:
-        """The probes of tasks with missing episodes. The others were checked when they ran."""
+    def trusted(self) -> list[Probe]:
+        """The probes of tasks whose episodes the first release stored, under fewer checks."""
+        return self.draft.probes_for(trusted_setups(self.tally, self.outcomes))
+
+    @cached_property
+    def needed(self) -> list[Probe]:
+        """The probes of tasks with missing episodes."""
         return self.draft.probes_for(self.tally.setups)
+
+    @property
+    def probes(self) -> list[Probe]:
+        """The probes that this run looks at. Other tasks were checked when they were simulated."""
+        return self.needed + [probe for probe in self.trusted if probe not in self.needed]
 
     @cached_property
     def offered(self) -> Offered:
@@ -127,7 +169,7 @@ class Invocation:
 
     def job(self, name: str) -> Job:
         threads = 1
-        if shard := self.shards.get(name):
+        if shard := self.shards.get(name) or self.rechecks.get(name):
             threads = shard.threads(self.snakemake.slots, self.cluster)
             scene, resources = shard.scene_keys, shard.resources(threads)
             for cap in self.worker_caps.keys() & map(_cap, shard.policies):
@@ -146,8 +188,9 @@ class Invocation:
             mend_slurm_plugin(slurm.cancel_named)
         self._stop_earlier_jobs()
         self.store.tidy()
-        if self.tally.to_simulate:
+        if not self.is_done:
             (self.run / COMPLETE).unlink(missing_ok=True)
+        if self.tally.to_simulate:
             warn(self.draft.warnings)
         write_json(self.run / ORIGIN, self.origin.to_json())
         self._write_orders()
@@ -179,24 +222,26 @@ class Invocation:
             TakenLog(taken_file(work.root, number), episodes).flush()
         write_json(work.plan, self.plan.to_json(), indent=None)
         work.progress("").mkdir()
-        for name, shard in self.shards.items():
+        for name, shard in (self.shards | self.rechecks).items():
             write_json(work.order(name), shard.to_json(), indent=None)
         for name, probes in self.probe_jobs.items():
             keys = config.scenes[probes[0].scene]
             write_order(work.order(name), ProbeOrder(keys, probes, config.start_timeout_s))
         for name, scene in self.gallery_jobs.items():
             write_order(work.order(name), GalleryOrder(scene))
-        if self.shards:
+        if self.shards or self.trusted:
             cached = Probed([(*names, found) for names, found in self.offered.items()])
+            trusted = [(probe.scene, probe.task) for probe in self.trusted]
             setups = {s.names: s for shard in self.shards.values() for s in shard.plan.setups}
             write_order(
                 work.checks,
-                Checks(self.draft.demands, self.draft.servers, cached, [*setups.values()]),
+                Checks(self.draft.demands, self.draft.servers, cached, [*setups.values()], trusted),
             )
-        names = [*self.shards, *self.probe_jobs, *self.gallery_jobs]
+        names = [*self.shards, *self.rechecks, *self.probe_jobs, *self.gallery_jobs]
         settings = Settings(
             self.origin.folder,
             in_conda=self.snakemake.uses_conda,
+            is_archive=self.is_archive,
             on_slurm=bool(self.cluster),
             timeout_s=config.episode_timeout_s,
             jobs={name: replace(self.job(name), slot=slot) for slot, name in enumerate(names)},

@@ -3,13 +3,15 @@
 import sys
 from collections.abc import Collection, Iterable
 
-from jostle.archive.rebuild import archived_tally
+from jostle.archive.rebuild import archived_outcomes, archived_tally
+from jostle.plan.loaded import Surroundings
 from jostle.plan.make import Draft, make_plan
-from jostle.plan.plan import Plan, Setup
+from jostle.plan.outcomes import Outcomes
+from jostle.plan.plan import Setup
 from jostle.plan.probes import Probe
 from jostle.plan.tally import Tally, tally
 from jostle.run.conda import BUILD, built_pythons
-from jostle.run.probe import Offered, probe_here, validate
+from jostle.run.probe import Offered, probe_here, trusted_notes, validate
 from jostle.run.server_checks import check_servers
 from jostle.store.layout import Results
 from jostle.store.store import Store
@@ -69,9 +71,22 @@ def _probe(
     )
 
 
-def take_stock(plan: Plan, store: Store, is_archive: bool = False) -> Tally:
+def take_stock(now: Surroundings, store: Store, is_archive: bool = False) -> tuple[Tally, Outcomes]:
     """Compare a plan with the store, and warn of the damaged files that this finds."""
-    stored = store.index()
+    outcomes = (archived_outcomes if is_archive else Outcomes)(store.index(), now)
     warn(f"{sentence} What it held is simulated again." for sentence in store.damage.values())
-    archived = archived_tally(plan, stored, store.results) if is_archive else None
-    return archived or tally(plan, stored)
+    archived = archived_tally(now.plan, outcomes) if is_archive else None
+    return archived or tally(now.plan, outcomes), outcomes
+
+
+def trusted_setups(tally: Tally, outcomes: Outcomes) -> list[Setup]:
+    """The setups that reuse rows of the first release, which have no record of what they loaded."""
+    return list({id(e.setup): e.setup for e in tally.reused if outcomes[e].loaded is None}.values())
+
+
+def check_trusted(
+    study: Study, draft: Draft, results: Results, use_conda: bool, setups: list[Setup]
+) -> list[str]:
+    """Probe the tasks of these setups from this process, and return the notes on them."""
+    offered, unprobed = _probe(study, draft.probes_for(setups), results, use_conda)
+    return trusted_notes(draft.demands, offered, unprobed, study.folder)

@@ -139,6 +139,9 @@ class Rules:
         skips = is_done and snakemake.executor and not (snakemake.forces_jobs or self._has_begun)
         return [self.work.taken_over] + ([] if skips else [self.run / "report.html"])
 
+    def rechecked(self, wildcards: Any) -> list[Path]:
+        return self.invocation.rechecked(wildcards.hash) if self.invocation else []
+
     def galleries(self, wildcards: Any) -> list[Path]:
         jobs = self.invocation.gallery_jobs if self.invocation else ()
         return [self.run / "gallery" / f"{name}.json" for name in jobs]

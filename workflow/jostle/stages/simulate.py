@@ -14,6 +14,7 @@ from jostle.run.player import Player
 from jostle.run.server import Server
 from jostle.run.shard import Supervisor
 from jostle.stages.progress import Counter
+from jostle.stages.tables import current_outcomes
 from jostle.stages.work import Work
 from jostle.store.store import Store
 
@@ -32,7 +33,8 @@ def main(output: Path) -> None:
     left_s = slurm.seconds_left() if settings.on_slurm else None
     taken = taken_file(work.root, shard.chooser_number or 0)
     store = Store(work.results)
-    supervisor = Supervisor(shard, store, order.exists, counter.update, taken, resumed)
+    outcomes = partial(current_outcomes, shard.plan, work, store)
+    supervisor = Supervisor(shard, store, outcomes, order.exists, counter.update, taken, resumed)
     with ExitStack() as stack:
         servers = {p: stack.enter_context(closing(Server(settings.folder))) for p in shard.policies}
         new_player = partial(Player, shard.plan, settings.folder, work.results, settings.in_conda)

@@ -7,24 +7,44 @@ from functools import cache, lru_cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jostle.archive.rebuild import archived_outcomes
+from jostle.errors import JostleError, counted
 from jostle.hashing import canonical_json
 from jostle.plan.columns import planned_columns, text
+from jostle.plan.loaded import Surroundings
+from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Episode, Plan
 from jostle.scenes.libero.suites import START_PARAM
-from jostle.store.rows import RECEIPT, format_metadata
+from jostle.stages.work import Work
+from jostle.store.rows import RECEIPT, format_metadata, row_keys
 from jostle.store.store import Store
 from jostle.study.conditions import prefixes
 
 OUTCOME = ["status", "reason", "success", "steps", "start_digest", "trajectory_digest"]
 
 
-def read_outcomes(store: Store, episodes: Sequence[Episode]) -> pa.Table:
-    return store.read_all({e.id for e in episodes}, [*OUTCOME, "draws", "receipts", "details"])
+def current_outcomes(plan: Plan, work: Work, store: Store) -> Outcomes:
+    """The store as a job of this invocation must see it."""
+    settings = work.settings
+    now = Surroundings(plan, settings.folder, work.results, settings.in_conda)
+    return (archived_outcomes if settings.is_archive else Outcomes)(store.index(), now)
 
 
-def episodes_table(plan: Plan, episodes: Sequence[Episode], stored: pa.Table) -> pa.Table:
-    ids = pa.array([episode.id for episode in episodes], pa.string())
-    rows = stored.select([*OUTCOME, "draws"]).take(pc.index_in(ids, stored["episode"]))
+def read_outcomes(store: Store, outcomes: Outcomes, episodes: Sequence[Episode]) -> pa.Table:
+    """The stored row of each episode, in their order."""
+    if lost := {outcomes.key(e): e for e in episodes if not outcomes.get(e)}.values():
+        change = next(filter(None, map(outcomes.change, lost)), None)
+        advice = " If no result depends on it, name it in `ignore_files`." if change else ""
+        causes = [f"{change} during the run."] if change else store.damage.values()
+        lacking = f"The store lacks {counted(len(lost), 'episode')}. Run again.{advice}"
+        raise JostleError(" ".join([*causes, lacking]))
+    keys = list(map(outcomes.row_key, episodes))
+    stored = store.read_all(set(keys), [*OUTCOME, "draws", "receipts", "details"])
+    found = pa.array(row_keys(stored), pa.string())
+    return stored.take(pc.index_in(pa.array(keys, pa.string()), found))
+
+
+def episodes_table(plan: Plan, episodes: Sequence[Episode], rows: pa.Table) -> pa.Table:
     scenarios = [episode.scenario for episode in episodes]
     params = cache(lambda base: canonical_json(plan.scenarios[base].params))
     types = [tuple(each.type for each in scenario.perturbations) for scenario in scenarios]
@@ -42,6 +62,8 @@ def episodes_table(plan: Plan, episodes: Sequence[Episode], stored: pa.Table) ->
         "scene_files": text(episode.setup.identity.scene_files for episode in episodes),
         "reset_seed": pa.array((reset_seed(e.scenario.base, e.seed) for e in episodes), pa.int64()),
         "factors": text(map(_factors, episodes, variations)),
+        "loaded": rows["loaded"],
+        "reproducible": rows["reproducible"],
     }
     config = plan.config
     metadata = format_metadata(baseline=config.baseline, compare=config.compare.model_dump())
@@ -49,10 +71,14 @@ def episodes_table(plan: Plan, episodes: Sequence[Episode], stored: pa.Table) ->
 
 
 def receipts_table(stored: pa.Table) -> pa.Table:
-    stored = stored.select(["episode", "receipts"]).sort_by("episode")
+    places = {key: place for place, key in enumerate(row_keys(stored))}
+    stored = stored.select(["episode", "loaded", "receipts"]).take(
+        [places[k] for k in sorted(places)]
+    )
     events = pc.list_flatten(stored["receipts"])
-    columns = {"episode": stored["episode"].take(pc.list_parent_indices(stored["receipts"]))}
-    columns |= {field.name: pc.struct_field(events, field.name) for field in RECEIPT}
+    owners = stored.select(["episode", "loaded"]).take(pc.list_parent_indices(stored["receipts"]))
+    own = {field.name: pc.struct_field(events, field.name) for field in RECEIPT}
+    columns = {"episode": owners["episode"], **own, "loaded": owners["loaded"]}
     return pa.table(columns, metadata=format_metadata())
 
 

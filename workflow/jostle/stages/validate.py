@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from jostle.files import write_json
 from jostle.plan.demands import Demands
 from jostle.plan.plan import Setup
 from jostle.plan.servers import ServerDemands
-from jostle.run.probe import validate
+from jostle.run.probe import Offered, trusted_notes, validate
 from jostle.run.server_checks import check_servers
+from jostle.scenes.capabilities import Capabilities
 from jostle.stages.probe import Probed
 from jostle.stages.work import Work, read_order
+from jostle.store.layout import FORMAT
 from jostle.store.store import Store
 from jostle.study.model import refusal
 
@@ -24,6 +27,8 @@ class Checks:
     """The tasks that were probed before this run."""
     setups: list[Setup]
     """The setups that have something to simulate, whose servers must answer."""
+    trusted: list[tuple[str, str]]
+    """The scenes and tasks that reuse episodes of the first release."""
 
 
 def main(output: Path, *probed: Path) -> None:
@@ -31,13 +36,23 @@ def main(output: Path, *probed: Path) -> None:
     checks = read_order(work.checks, Checks)
     found = [task for path in probed for task in read_order(path, Probed).tasks]
     found += checks.cached.tasks
-    offered = {(scene, task): each for scene, task, each in found if not isinstance(each, str)}
+    offered, unprobed = _among(found, [(each.scene, each.task) for each in checks.setups])
     faults, warnings = validate(checks.demands, offered, work.settings.folder)
     server_faults, server_warnings = check_servers(
         checks.servers, offered, checks.setups, Store(work.results)
     )
-    if faults := [each for _, _, each in found if isinstance(each, str)] + faults + server_faults:
+    if faults := unprobed + faults + server_faults:
         raise refusal(faults)
     for warning in dict.fromkeys(warnings + server_warnings):
         print(f"warning: {warning}")
-    output.touch()
+    notes = trusted_notes(checks.demands, *_among(found, checks.trusted), work.settings.folder)
+    write_json(output, {"format": FORMAT, "trusted_scenes": notes})
+
+
+def _among(
+    found: list[tuple[str, str, Capabilities | str]], tasks: list[tuple[str, str]]
+) -> tuple[Offered, list[str]]:
+    """What these tasks offer, and the faults of those that couldn't be probed."""
+    own = {(scene, task): each for scene, task, each in found if (scene, task) in tasks}
+    offered = {task: each for task, each in own.items() if not isinstance(each, str)}
+    return offered, [each for each in own.values() if isinstance(each, str)]

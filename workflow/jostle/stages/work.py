@@ -36,6 +36,8 @@ class Settings:
     on_slurm: bool
     timeout_s: float
     jobs: dict[str, Job]
+    is_archive: bool = False
+    """Whether the plan is that of an unedited archive."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,9 @@ class Work:
 
     def probed(self, job: str) -> Path:
         return self.root / "probes" / f"{job}.json"
+
+    def rechecked(self, shard: str) -> Path:
+        return self.root / "rechecks" / f"{shard}.done"
 
     def simulated(self, shard: str) -> Path:
         return self.root / "shards" / f"{shard}.done"

@@ -32,6 +32,8 @@ RECEIPT = pa.struct(
         "read": pa.bool_(),
     }
 )
+ID_LENGTH = 64
+"""The length of an episode's id, with which the key of each of its rows begins."""
 BINARY = ("actions", "step_digests")
 
 
@@ -72,6 +74,12 @@ def row_keys(table: pa.Table) -> list[str]:
     if "loaded" not in table.column_names:  # A run's table from the first release.
         return list(ids)
     return [id + (hash or "") for id, hash in zip(ids, table["loaded"].to_pylist(), strict=True)]
+
+
+def by_key(table: pa.Table) -> dict[str, Row]:
+    """A stored table's rows by their keys, each with its own as `key`."""
+    rows = zip(row_keys(table), table.to_pylist(), strict=True)
+    return {key: row | {"key": key} for key, row in rows}
 
 
 def with_columns(table: pa.Table, names: Sequence[str]) -> pa.Table:

@@ -4,9 +4,13 @@ import os
 import shutil
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from jostle.files import read_json, write_json
 from jostle.store.hashes import file_hash
 from jostle.store.layout import FORMAT, Results
+from jostle.store.rows import row_keys
 
 COMPLETE = ".complete"
 """The marker of a run whose episodes are all valid, so that it needn't be aggregated again."""
@@ -22,6 +26,14 @@ def outputs(run: Path) -> dict[str, Path]:
         for path in sorted(run.rglob("[!.]*"))
         if path.is_file() and path.suffix != ".log" and path.name not in (HASHES, ORIGIN)
     }
+
+
+def read_keyed(path: Path, columns: list[str] | None = None) -> pa.Table:
+    """A run's table with the store's key as `episode`, since two checkouts can share an id."""
+    with pq.ParquetFile(path) as file:  # It skips a column that an older run lacks.
+        table = file.read(columns and [*columns, "loaded"])
+    keys = pa.array(row_keys(table), pa.string())
+    return table.set_column(table.column_names.index("episode"), "episode", keys)
 
 
 def record_hashes(run: Path) -> None:

@@ -190,5 +190,9 @@ class Config(Model):
     """How long a scene, a policy or the server of `serve` may take to start."""
     shard_episodes: Count | None = None
     """Episodes to a job. By default, as many as keep every core busy."""
+    recheck: bool = True
+    """Whether a run that simulates plays an episode of each policy again, as a check."""
+    ignore_files: Names = []
+    """Patterns of files that policies or scenes read, and that no result depends on."""
     compare: CompareOptions = CompareOptions()
     sensitivity: SensitivityOptions = SensitivityOptions()
