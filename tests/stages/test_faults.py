@@ -5,11 +5,14 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
+from jostle import BUNDLED
 from jostle.archive.verify import verify
 from support.faults import CuedStudy, cued, is_alive, running, stored_rows, wait_until
 from support.studies import BIN
@@ -129,3 +132,64 @@ def test_a_full_disk_is_named_and_the_next_run_simulates_the_rest(tmp_path):
     study.jostle("run")
     assert len(study.simulated()) == 400 - kept
     assert [row["status"] for row in study.rows()] == ["ok"] * 400
+
+
+def test_random_signals_lose_no_episode_and_leave_no_process():
+    script = Path(__file__).parents[2] / "scripts" / "kill_at_random.py"
+    done = subprocess.run([sys.executable, script, "--rounds=6"], capture_output=True, text=True)
+    assert "6 rounds lost no episode" in done.stdout, done.stderr
+
+
+def test_a_run_ends_well_with_nobody_reading_and_every_cache_file_broken(tmp_path):
+    study = CuedStudy(tmp_path / "study", seeds=1)
+    shutil.copy(BUNDLED / "Snakefile", study.folder)
+    shutil.copytree(BUNDLED / "profiles", study.folder / "profiles")
+
+    def run(line):
+        study.save()
+        environment = os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"}
+        command = ["bash", "-o", "pipefail", "-c", line]
+        return subprocess.run(command, cwd=study.folder, env=environment, timeout=600).returncode
+
+    assert run("snakemake --cores 1 2>&1 | sed '/to simulate/q'") == 0
+    entries = list(study.results.cache.rglob("*.json"))
+    assert entries
+    for entry in entries:
+        entry.write_text('{"content": [1]}')
+    study.config["seeds"] = 2
+    assert run("jostle run >&- 2>&-") == 0
+    assert [row["status"] for row in study.rows()] == ["ok", "ok"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_to_the_main_process_alone_ends_a_stubborn_server(tmp_path, number):
+    serve = "trap '' TERM; touch loading; sleep 600 {port}"
+    policy = {"openpi": "ws://127.0.0.1:{port}", "version": "1", "serve": serve}
+    study = CuedStudy(tmp_path / "study", policies={"a": policy})
+    with running(study) as run:
+        run.reaches((study.folder / "loading").exists)
+        run.send_signal(number)
+        wait_until(lambda: not run.processes(), timeout_s=30)
+
+
+def test_prune_keeps_what_stopped_runs_need_until_a_run_gets_to_its_report(tmp_path):
+    study = CuedStudy(tmp_path / "study", seeds=4, shard_episodes=4)
+    for gain in (1, 2):
+        study.config["policies"] = {"a": cued("a", gain=gain)}
+        study.save()
+        study.cue("hang-a")
+        with running(study) as run:
+            run.reaches(study.is_hanging)
+        (study.folder / "hanging").unlink()
+    push = {"type": "scale_mass", "target": "nothing", "args": {"factor": 2}}
+    study.config["policies"] = {"a": cued("a", gain=3)}
+    study.sets[0]["perturbations"] = [push]
+    assert "to simulate" in study.jostle("run", code=2)  # It took over before it was refused.
+    study.jostle("prune", "--yes")
+    assert len(stored_rows(study)) == 4
+
+    del study.sets[0]["perturbations"]
+    study.config["seeds"] = 1
+    study.jostle("run")
+    study.jostle("prune", "--yes")
+    assert len(stored_rows(study)) == 1

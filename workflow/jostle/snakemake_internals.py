@@ -26,6 +26,7 @@ CHATTER = (
     *("Shutting down, this might", "Exiting because a job", "Job failed, going on"),
     *("WorkflowError:\nAt least one job", "RuleException:\nCalledProcessError"),
     *("No SLURM account", "No account was given", "Unable to guess SLURM", "Cleaning up SLURM"),
+    "\n===== A Job preemption",
 )
 SUBMITTED = "has been submitted with SLURM jobid"
 MOST_LINES = 40

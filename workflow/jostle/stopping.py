@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import psutil
 
-from jostle.errors import INTERRUPTED
+from jostle.errors import NO_ANSWER
 
 KILL_AFTER_S = 2.5
 """How long the processes of a stopped run have to end by themselves."""
@@ -20,10 +20,13 @@ PARENT = "JOSTLE_PARENT"
 """The variable that gives a stage the process id of the Snakemake that started it."""
 
 is_stopping = threading.Event()
+_family: list[psutil.Process] = []
+"""The descendants at the time of the signal. Some lose their parent as they stop."""
 
 
 def stop_on_signals() -> None:
     """Handle Ctrl-C, SIGTERM and SIGHUP with `stop`, unless they are ignored, as under `nohup`."""
+    atexit.register(_leave)
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number == signal.SIGTERM or signal.getsignal(number) != signal.SIG_IGN:
             with suppress(ValueError):  # Only the main thread may.
@@ -50,33 +53,35 @@ def stop(*_: object) -> None:
     if is_stopping.is_set():
         return
     is_stopping.set()
-    family = psutil.Process().children(recursive=True)
-    threading.Thread(target=_end_by_force, args=[family], daemon=True).start()
-    atexit.register(_wait_for, family)
+    threading.Thread(target=_end_by_force, daemon=True).start()
+    _family.extend(psutil.Process().children(recursive=True))
     sys.excepthook = lambda *_: None
     # Workers and servers, in groups of their own, are left to their supervisors. A policy that
     # lost its helper first would be blamed for the exception.
-    for process in family:
+    for process in _family:
         with suppress(OSError, psutil.Error):
             if os.getpgid(process.pid) == os.getpgrp():
                 process.terminate()
     raise KeyboardInterrupt
 
 
-def _end_by_force(family: list[psutil.Process]) -> None:
+def _end_by_force() -> None:
     time.sleep(KILL_AFTER_S)
-    for process in filter(is_alive, family):
+    for process in filter(is_alive, _family):
         with suppress(OSError, psutil.Error):
             if os.getpgid(process.pid) == process.pid:
                 os.killpg(process.pid, signal.SIGKILL)
             process.kill()
     time.sleep(EXIT_AFTER_S - KILL_AFTER_S)
-    os._exit(INTERRUPTED)
+    os._exit(NO_ANSWER)
 
 
-def _wait_for(family: list[psutil.Process]) -> None:
-    while any(map(is_alive, family)):
-        time.sleep(POLL_S)
+def _leave() -> None:
+    """End a stopped process after its descendants, without Python's slow teardown."""
+    if is_stopping.is_set():
+        while any(map(is_alive, _family)):
+            time.sleep(POLL_S)
+        os._exit(NO_ANSWER)
 
 
 def is_alive(process: psutil.Process) -> bool:

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from jostle import stopping
 from jostle.errors import NO_ANSWER, JostleError
@@ -52,6 +52,7 @@ class Rules:
         self.invocation: Invocation | None = None
         """None if the study was refused, and in a job on a cluster, which reads only its order."""
         self._has_begun = False
+        self._stamp: IO[bytes] | None = None
         os.environ[stopping.PARENT] = str(os.getpid())
         if self.snakemake.is_main_process:
             outlive_readers()
@@ -92,6 +93,9 @@ class Rules:
         """Clean up after a run that never took over, as when a conda environment can't be built."""
         if stopping.is_stopping.is_set():
             print("Stopped. Finished episodes are kept: run again for the rest.", file=sys.stderr)
+        if self._stamp:
+            with suppress(OSError):
+                self._stamp.close()
         if self.work.taken_over.exists():
             return
         shutil.rmtree(self.work.root, ignore_errors=True)

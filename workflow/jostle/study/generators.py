@@ -15,6 +15,7 @@ from jostle.episode.record import plain
 from jostle.errors import JostleError, describe, options
 from jostle.loading import load
 from jostle.study.scenarios import Param, ScenarioSet
+from jostle.waiting import waiting_for
 
 Params = dict[str, Any]
 Quantiles = Callable[[np.random.Generator, int], NDArray[np.float64]]
@@ -116,10 +117,11 @@ def _from_user(generator: str, keys: ScenarioSet) -> list[Params]:
         for name, param in keys.params.items()
     }
     try:
-        runs = [
-            list(itertools.islice(function(declared, keys.generator_seed), MOST_SCENARIOS + 1))
-            for _ in range(2)
-        ]
+        with waiting_for(f"the generator '{generator}'"):
+            runs = [
+                list(itertools.islice(function(declared, keys.generator_seed), MOST_SCENARIOS + 1))
+                for _ in range(2)
+            ]
         first, second = (json.loads(json.dumps(plain(rows))) for rows in runs)
     except Exception as error:
         raise JostleError(f"the generator '{generator}' failed: {describe(error)}") from error
