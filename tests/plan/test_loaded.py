@@ -124,6 +124,8 @@ def test_an_edit_by_any_route_is_named_and_undoing_it_reuses_the_old_episodes(tm
     assert successes(study) == [False]
     write(study.folder / "push.txt", "1")
     assert (shards_of(study), successes(study)) == ([], [True])
+    write(study.folder / ".runs/best", "2")
+    study.config["ignore_files"] = [".runs/*"]
     study.folder = study.folder.rename(tmp_path / "moved")
     study.results = type(study.results)(study.folder / "results")
     assert not shards_of(study)

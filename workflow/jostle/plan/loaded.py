@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from fnmatch import fnmatch
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -78,6 +79,13 @@ class Surroundings:
             self._changes[key] = next(self._differences(setup, record) if record else lost, None)
         return self._changes[key]
 
+    def ignores(self, path: Path) -> bool:
+        """Whether the study's `ignore_files` match a path, or its form from the study's folder."""
+        patterns = self.plan.config.ignore_files
+        return any(
+            fnmatch(n, p) for p in patterns for n in (str(path), self.sources.relative(path))
+        )
+
     def home(self, setup: Setup) -> Path:
         """The folder that a setup's policy is imported from."""
         return (self.folder / at_home(self.plan.policy_keys(setup).path or "")).resolve()
@@ -122,6 +130,8 @@ class Surroundings:
             # Under another `path`, a name from the study's folder may have meant the policy's own.
             moved = root == STUDY and record.home != self.plan.policy_keys(setup).path
             for name, sha256 in files.items():
+                if self.ignores(place(folder, name)):
+                    continue
                 folders = [folder, home] if moved else [folder]
                 hashes = {place(each, name): self.hash(each, name) for each in folders}
                 found = {path: hash for path, hash in hashes.items() if hash} or hashes

@@ -2,7 +2,6 @@
 
 import os
 from collections import defaultdict
-from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
@@ -65,11 +64,9 @@ class Recorder:
         for module, folder in report["modules"].items():
             if module not in self._modules:
                 self._modules[module] = Path(folder).resolve()
-        ignored = self.now.plan.config.ignore_files
         for seen in map(Sighting._make, report["sightings"]):
             path, key = Path(seen.path), (Path(seen.path), seen.from_study, seen.is_pattern)
-            names = seen.path, self.now.sources.relative(path)
-            if path in self._declared or not any(fnmatch(n, p) for n in names for p in ignored):
+            if path in self._declared or not self.now.ignores(path):
                 if not seen.is_pattern:
                     self._entries[key] = self._hash(path, seen.stamp and tuple(seen.stamp))
                 else:
