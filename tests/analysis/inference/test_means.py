@@ -42,7 +42,9 @@ def test_a_measure_of_two_values_has_the_interval_of_success():
             unpaired_difference(means[0], strata, means[1], strata, (-600, -100)),
         ),
     ):
-        assert mean.interval == pytest.approx(500 * np.array(rate.interval))
+        assert mean.interval == pytest.approx(
+            500 * np.array(rate.interval), abs=1e-6 if rate.pairs else 6
+        )
         assert mean.rate == pytest.approx(500 * rate.rate - 600)
 
 

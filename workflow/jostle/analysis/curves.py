@@ -246,7 +246,7 @@ class _Curve:
         interval = mean_interval(values, *self.scores.bounds(rows))
         return {
             "mean": sign * float(values.mean()) + 0.0,
-            "interval": sorted(sign * end + 0.0 for end in interval),
+            "interval": sorted(sign * float(end) + 0.0 for end in interval),
         }
 
 

@@ -47,9 +47,9 @@ def headline(run: RunFolder) -> Markup:
     if document["refusals"]:
         return Markup("These episodes allow no verdict.")
     if margins := {key: size for key, size in document["gate"].items() if size is not None}:
-        (measure, margin), *others = margins.items()
-        size = "its margins" if others else size_in_points(margin, measure)
-        baseline += "" if others or measure == SUCCESS else f" in {measure}"
+        (measure, margin), *more = margins.items()
+        size = "its margins" if more else size_in_points(margin, measure)
+        baseline += "" if more or measure == SUCCESS else f" in {measure}"
         if document["exit_code"] == 0:
             return Markup("No policy is more than {} worse than {}.").format(size, baseline)
         return Markup("Not every policy is shown to be within {} of {}.").format(size, baseline)

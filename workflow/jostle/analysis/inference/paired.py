@@ -100,13 +100,15 @@ def difference_of_units(
     )
 
 
-def mean_interval(values: Array, low: float, high: float) -> tuple[float, float]:
-    """The 95% interval for the mean of independent values from the range `low` to `high`."""
-    middle, half = (low + high) / 2, (high - low) / 2
-    scaled = (values - middle) / (half or 1.0)
-    centre, error = centre_and_error(scaled)
-    ends = normal_interval(float(scaled.mean()), float(centre), float(error))
-    return middle + half * ends[0], middle + half * ends[1]
+def mean_interval(values: Array, low: Array | float, high: Array | float) -> tuple[Array, Array]:
+    """The 95% interval for the mean of independent values from the range `low` to `high`.
+
+    Each end is a score bound, as in Wilson's. Leading axes are other samples.
+    """
+    middle, half = np.add(low, high) / 2, np.subtract(high, low) / 2
+    scaled = (values - middle[..., None]) / np.where(half, half, 1.0)[..., None]
+    below, above = (margin_bound(side * scaled, z=Z / _ONE_SIDED) for side in (1, -1))
+    return middle + half * below, middle - half * above
 
 
 def centre_and_error(
