@@ -218,3 +218,17 @@ def test_runs_that_name_different_baselines_name_none(tmp_path):
 def test_a_newer_format_is_refused(tmp_path):
     with pytest.raises(JostleError, match="Upgrade Jostle"):
         read_results(write_run(tmp_path / "run", own_table(played("p", [1]), format=2)))
+
+
+def test_two_checkouts_that_share_ids_are_not_one_policy(tmp_path):
+    runs = {
+        str(files): write_run(tmp_path / str(files), own_table(played("a", [1, 0], loaded=files)))
+        for files in ("one", "other", None)
+    }
+    joined = compare(read_results(runs["one"], runs["None"]), baseline="a").to_json()
+    assert (joined["policies"][0]["episodes"], joined["notes"]) == (2, [])
+    rivals = read_results(runs["one"], runs["other"])
+    assert "a is one policy made of 2 files" in reading_notes(rivals)[0]
+    for table in (rivals, read_results(runs["None"], runs["one"], runs["other"])):
+        with pytest.raises(JostleError, match="Two different episodes"):
+            compare(table, baseline="a")

@@ -15,13 +15,16 @@ def episodes(policy, condition, outcomes, start=None):
             "start_digest": start or f"start {seed}",
             "status": "never_fired" if outcome == "x" else "ok",
             "success": outcome == "1",
+            "reproducible": None,
         }
         for seed, outcome in enumerate(outcomes)
     ]
 
 
 def chosen(*groups):
-    return worst_pairs(pa.Table.from_pylist([row for group in groups for row in group]))
+    table = pa.Table.from_pylist([row for group in groups for row in group])
+    flags = table["reproducible"].cast(pa.bool_())
+    return worst_pairs(table.drop_columns("reproducible").append_column("reproducible", flags))
 
 
 def test_a_pair_is_one_start_that_succeeded_clean_and_validly_failed():
@@ -39,6 +42,14 @@ def test_a_condition_that_helps_as_often_as_it_hurts_is_not_shown():
     assert chosen(episodes("a", "clean", "1100"), episodes("a", "fog", "0110")) == []
     assert chosen(episodes("a", "clean", "11")) == []
     assert chosen(episodes("a", "fog", "00")) == []
+
+
+def test_one_broken_start_of_an_irreproducible_policy_may_be_chance():
+    def pairs(outcomes):
+        rows = episodes("a", "clean", "1" * 6) + episodes("a", "fog", outcomes)
+        return chosen([row | {"reproducible": False} for row in rows])
+
+    assert [len(pairs(outcomes)) for outcomes in ("011111", "000000")] == [0, 1]
 
 
 def test_the_worst_comes_first_and_one_sweep_does_not_crowd_out_the_other_sets():

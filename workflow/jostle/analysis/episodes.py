@@ -201,6 +201,13 @@ class Episodes:
         disagrees = (self.status[copies] != ERROR) & (
             self.success[copies] != self.success[originals]
         )
+        # Two checkouts of a policy can share ids. An episode with no record could be either's.
+        loaded = Column(self.table["loaded"])
+        recorded = np.flatnonzero(~loaded.equals(""))
+        witness = np.zeros(len(key), dtype=np.int64)
+        witness[key[recorded]] = loaded.codes[recorded]
+        other_files = recorded[loaded.codes[recorded] != witness[key[recorded]]]
+        disagrees |= np.isin(key[copies], key[other_files])
         clashes = copies[~self.own[copies] | (ids[copies] != ids[originals]) | disagrees]
         if len(clashes):
             raise JostleError(self._describe_clash(int(clashes[0])))

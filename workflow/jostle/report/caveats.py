@@ -26,6 +26,7 @@ FEW_EPISODES = 30
 def caveats(run: RunFolder, exposure: Table, by_condition: Table) -> Iterator[Markup]:
     if len(run.policies) > 1:
         yield from (escape(f"No verdict. {refusal}") for refusal in run.compare["refusals"])
+    yield from map(escape, run.audit["notes"])
     yield from _left_out(run)
     yield from map(escape, solved_at_once(run.audit))
     if empty := run.audit["conditions_without_a_valid_episode"]:

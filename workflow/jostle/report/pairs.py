@@ -11,7 +11,7 @@ from jostle.report.run_folder import distinct, grouped, with_status
 MOST_PAIRS = 4
 COLUMNS = [
     *("episode", "scenario", "base", "scene", "task", "set", "condition", "policy", "seed"),
-    *("status", "success", "steps", "start_digest"),
+    *("status", "success", "steps", "start_digest", "reproducible"),
 ]
 _START = ["policy", "base", "seed", "start_digest"]
 
@@ -21,8 +21,9 @@ def worst_pairs(episodes: pa.Table) -> list[Record]:
     judged = episodes.select(COLUMNS).filter(pc.field("success").is_valid())
     pairs = _pairs(with_status(judged, "ok"))
     keys = ["policy", "condition", "set"]
-    groups = grouped(pairs, keys, broken=("broken", "sum"), mended=("mended", "sum"))
-    groups = [group for group in groups if group["broken"] > group["mended"]]
+    counts = {"broken": ("broken", "sum"), "mended": ("mended", "sum")}
+    groups = grouped(pairs, keys, **counts, random=("reproducible", "count"))
+    groups = list(filter(_hurts, groups))
     # The + 2 keeps one failure in one episode, as in a search, from outranking 19 in 20.
     groups.sort(key=lambda group: (group["mended"] - group["broken"]) / (group["episodes"] + 2))
     chosen: list[Record] = []
@@ -35,6 +36,12 @@ def worst_pairs(episodes: pa.Table) -> list[Record]:
         (example,) = pairs.filter(pc.field("broken") & same[0] & same[1]).slice(0, 1).to_pylist()
         chosen.append(example | {"broken": group["broken"], "pairs": group["episodes"]})
     return chosen
+
+
+def _hurts(group: Record) -> bool:
+    """Whether more starts broke than mended: clearly more, if the policy isn't reproducible."""
+    excess, changed = group["broken"] - group["mended"], group["broken"] + group["mended"]
+    return bool(excess > (2 * changed**0.5 if group["random"] else 0))
 
 
 def _pairs(valid: pa.Table) -> pa.Table:

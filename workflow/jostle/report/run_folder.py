@@ -13,10 +13,12 @@ from jostle.analysis.measures import SUCCESS
 from jostle.analysis.results import study_settings
 from jostle.files import read_json
 from jostle.report.labels import Record, curve_titles, measure_of
+from jostle.store.runs import read_keyed
 
 _COLUMNS = [
     *("episode", "scenario", "base", "scene", "task", "set", "condition", "policy", "seed"),
     *("status", "reason", "success", "steps", "params", "variations", "searched", "start_digest"),
+    "reproducible",
 ]
 
 
@@ -41,15 +43,9 @@ class RunFolder:
     def episodes(self) -> pa.Table:
         """The episodes, once per policy and condition, though several sets may list a clean one."""
         more = [name for name in self.measures if name not in _COLUMNS]
-        table = pq.read_table(self.path / "episodes.parquet", columns=_COLUMNS + more)
+        table = read_keyed(self.path / "episodes.parquet", [*_COLUMNS, *more])
         if "failure" not in table.column_names:  # TEMPORARY
-            whole = pq.read_table(self.path / "episodes.parquet")
-            table = table.append_column(
-                "failure",
-                whole["failure"]
-                if "failure" in whole.column_names
-                else pa.nulls(len(table), pa.string()),
-            )
+            table = table.append_column("failure", pa.nulls(len(table), pa.string()))
         table = table.set_column(_COLUMNS.index("task"), "task", task_labels(table))
         return distinct(table, "episode", "policy", "condition")
 
@@ -60,7 +56,7 @@ class RunFolder:
 
     @cached_property
     def receipts(self) -> pa.Table:
-        return pq.read_table(self.path / "receipts.parquet")
+        return read_keyed(self.path / "receipts.parquet")
 
     @cached_property
     def titled_curves(self) -> list[tuple[str, Record]]:

@@ -80,9 +80,16 @@ def _refuse_rivals(policy: str, sharing: Sequence[Source], tables: Sequence[pa.T
 
 
 def _share_an_episode(tables: Sequence[pa.Table]) -> bool:
-    """An episode's id covers its policy, so runs that share one ran the same policy."""
-    ids = tables[0]["episode"].filter(pc.not_equal(tables[0]["episode"], "")).unique()
-    return all(pc.any(pc.is_in(table["episode"], ids)).as_py() for table in tables[1:])
+    """Runs ran the same policy if they share an episode's id, with the same loaded files."""
+    first, *others = (
+        table.select(["episode", "loaded"]).filter(pc.field("episode") != "") for table in tables
+    )
+    ours, theirs = pc.field("loaded"), pc.field("loaded_too")
+    alike = (ours == theirs) | (ours == "") | (theirs == "")
+    return all(
+        len(first.join(other, "episode", join_type="inner", right_suffix="_too").filter(alike))
+        for other in others
+    )
 
 
 def _step_limits(readings: Sequence[Reading]) -> list[str]:

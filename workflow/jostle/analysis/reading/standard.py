@@ -34,7 +34,7 @@ STATUSES = ("ok", "never_fired", "no_effect", "error")
 _TEXT = (
     *("policy", "task", "base", "scenario", "seed", "condition", "status", "reason", "episode"),
     *("scene", "set", "axis", "perturbation", "fixed", "simulator", "scene_files"),
-    *("start_digest", "trajectory_digest", "wave", "waves", "failure"),
+    *("start_digest", "trajectory_digest", "wave", "waves", "failure", "loaded"),
 )
 SCHEMA = pa.schema(
     [(name, pa.string()) for name in _TEXT]
