@@ -1,7 +1,7 @@
 """Leaks, broken renderers and unearned successes, through a worker's own requests."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, fields
 
 import gymnasium
 import mujoco
@@ -10,6 +10,7 @@ import pytest
 
 from jostle.effects import WorldEffect
 from jostle.episode.pictures import flaw
+from jostle.episode.record import Record
 from jostle.episode.worker import Worker
 from jostle.errors import JostleError
 from jostle.scenes import Outcome, Scene, SceneSettings
@@ -125,7 +126,8 @@ def worker(task="Tidy-v0", action=(8, 0), backend="gymnasium", **settings):
 
 
 def play(opened, *perturbations, seed=1):
-    return opened.play([seed, seed, {}], list(perturbations)) | {"pace": None}
+    answer = opened.play([seed, seed, {}], list(perturbations))
+    return {field.name: answer[field.name] for field in fields(Record)}
 
 
 @pytest.mark.parametrize("kind", [RedrawsItsMass, *LEAKY])
@@ -214,6 +216,23 @@ def test_a_broken_renderer_is_refused_at_first_and_an_error_later(below, word):
     row = play(screen(broken_from=4, below=below))
     assert (row["status"], row["success"], row["trajectory_digest"]) == ("error", None, None)
     assert f"was {word} on step 5" in row["reason"]
+
+
+class Patterned(Screen):
+    def render(self, camera):
+        rng = np.random.default_rng(self.now * self.settings.options["follows_the_state"])
+        return rng.integers(0, 256, (32, 32, 3), np.uint8)
+
+
+def test_a_pattern_that_follows_the_state_is_no_noise_but_a_frozen_one_is():
+    frozen, live = (
+        worker("watch", [0], "doubtful:Patterned", cameras=CAMERA, options={"follows_the_state": n})
+        for n in (0, 1)
+    )
+    assert live.probe({}, {})["repeatable"]
+    assert play(live)["status"] == "ok"
+    with pytest.raises(JostleError, match="is noise"):
+        frozen.probe({}, {})
 
 
 def test_a_scene_may_start_black():

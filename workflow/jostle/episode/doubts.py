@@ -72,11 +72,12 @@ class Doubts:
         """Whether the renderer draws the clean start, and the same state gives the picture again.
 
         It can be explained by a perturbation, by a simulated camera that came to face nothing, or
-        by a scene that starts black.
+        by a scene that starts black or always looks like noise.
         """
         has_cameras = any(isinstance(part, Cameras) for part in self.played.scene.parts)
-        is_black_start = suspect.is_leading and suspect.step < BLACK_STEPS_AT_START
-        if not (self._changes or has_cameras or is_black_start):
+        is_early = suspect.step < BLACK_STEPS_AT_START
+        starts_so = suspect.is_leading and (is_early or suspect.flaw == "noise")
+        if not (self._changes or has_cameras or starts_so):
             return False
         try:
             with self._rollout([]) as rollout:

@@ -13,6 +13,8 @@ LEAST_SIDE = 16
 """In a smaller picture, a scene's neighbouring pixels are as unrelated as those of noise."""
 LINES_SAMPLED = 8
 BLACK_STEPS_AT_START = 10
+SMALL_ACTION = 0.25
+"""Added to the idle action in a trial, so that something moves."""
 ADVICE = (
     "The renderer is probably broken: check the graphics driver, the GPU's free memory and "
     "MUJOCO_GL. If the camera really sees nothing, remove it from `cameras`."
@@ -62,21 +64,23 @@ def differ(one: Picture, other: Picture) -> bool:
 def check_renderer(scene: Scene) -> None:
     """Refuse a scene that has just been reset, if a camera gives noise or stays black.
 
-    It may step the scene, since some are black until their first steps have placed things.
+    It may step the scene, since some are black until their first steps have placed things. A
+    pattern that looks like noise passes if it follows the state: it repeats, and then changes.
     """
-    black = list(scene.settings.cameras)
+    first = {camera: np.array(scene.render(camera)) for camera in scene.settings.cameras}
+    for camera, picture in first.items():
+        if differ(picture, scene.render(camera)):
+            raise JostleError(f"the picture of camera '{camera}' is noise. {ADVICE}")
+    flawed = {camera: found for camera, picture in first.items() if (found := flaw(picture))}
     for _ in range(BLACK_STEPS_AT_START):
-        for camera in list(black):
-            picture = np.array(scene.render(camera))
-            found = flaw(picture)
-            if found == "noise" or (not found and differ(picture, scene.render(camera))):
-                raise JostleError(f"the picture of camera '{camera}' is noise. {ADVICE}")
-            if not found:
-                black.remove(camera)
-        if not black or scene.step(scene.stand_in(scene.idle_action()))[1]:
+        if not flawed:
+            return
+        _, ended = scene.step(np.asarray(scene.idle_action()) + SMALL_ACTION)
+        flawed = {c: found for c, found in flawed.items() if (scene.render(c) == first[c]).all()}
+        if ended:
             break
-    if black:
-        raise JostleError(f"the picture of camera '{black[0]}' is black. {ADVICE}")
+    for camera, found in flawed.items():
+        raise JostleError(f"the picture of camera '{camera}' is {found}. {ADVICE}")
 
 
 class PictureLog:
