@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from jostle.plan.explain import reasons
+from jostle.run.probe import probe_here
 from support.faults import outcomes_of, shards_of, simulate, tally_of
 from support.studies import Study
 
@@ -203,6 +204,7 @@ def test_what_it_wrote_itself_installed_code_and_ignored_files_are_left_out(tmp_
     assert [(row["status"], row["loaded"]) for row in simulate(study)] == [("ok", "")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("declared", [["push.txt"], []])
 def test_no_episode_is_kept_for_weights_that_were_overwritten_while_it_ran(tmp_path, declared):
     overwrite = "os.system('test -e cue && rm cue && echo 0 > push.txt') * 0"
@@ -239,6 +241,25 @@ def test_a_models_includes_and_assets_are_followed_and_an_engine_is_recorded(tmp
         write(study.folder / "model" / name, text)
 
 
+def test_a_temporary_file_hides_nothing_that_lies_beside_it(tmp_path):
+    scratch = "bool(importlib.import_module('tempfile').NamedTemporaryFile(dir=HERE))"
+    study = rail(tmp_path / "study", f"{scratch} * float(Path('push.txt').read_text())")
+    for push in (1, 0):
+        write(study.folder / "push.txt", str(push))
+        assert successes(study) == [bool(push)]
+
+
+def test_a_scene_is_probed_again_when_a_file_that_it_read_changes(tmp_path):
+    study = rail(tmp_path / "study", "0")
+    write(study.folder / "rail.py", SCENE.replace("1, 3", "1, int(open('limit').read())"))
+    for limit in (3, 5):
+        write(study.folder / "limit", str(limit))
+        offered, _ = probe_here(study.draft().probes, study.folder, study.results, 60)
+        assert offered["reach", "go"].max_steps == limit
+        assert study.draft().probes[0].cached(study.results)
+
+
+@pytest.mark.slow
 def test_an_engines_upgrade_is_named(tmp_path):
     def install(version):
         shutil.rmtree(tmp_path / "lib/site-packages", ignore_errors=True)
@@ -257,6 +278,7 @@ def test_an_engines_upgrade_is_named(tmp_path):
     assert why(study) == ["pymunk 6.1 → 7.0"]
 
 
+@pytest.mark.slow
 def test_a_file_that_hdf5_reads_natively_is_seen(tmp_path):
     import h5py
 

@@ -50,7 +50,7 @@ MODEL_SUFFIXES = (".xml", ".mjcf", ".urdf", ".sdf")
 BOOKKEEPING = re.compile(r"__pycache__|\.cache|\.git|.*\.(egg|dist)-info")
 """The names of folders that hold no input."""
 SYSTEM = ("/proc", "/sys", "/etc", "/lib", "/var/cache", "/usr/local/cuda")
-INSTALLATION = ("bin", "etc", "include", "lib", "lib64", "share", "conda-meta", "pyvenv.cfg")
+INSTALLATION = ("bin", "etc", "include", "lib", "lib64", "share")
 CACHE_VARIABLES = ("XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "TRITON_CACHE_DIR", "MPLCONFIGDIR")
 _REFERENCE = re.compile(r"""\b(file\w*|\w+dir)\s*=\s*["']([^"']*)""")
 _WRITES = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
@@ -89,6 +89,8 @@ class Witness:
         """The names of the environment variables that users' code has read."""
         self._sightings: dict[Sighting, None] = {}
         self._written: set[Path] = set()
+        self._scratch: set[Path] = set()
+        """The temporary folders that this process has made."""
         self._module_count = 0
         prefixes = {sys.prefix, sys.base_prefix, "/usr", "/usr/local"}
         caches = filter(None, map(os.environ.get, CACHE_VARIABLES))
@@ -107,7 +109,7 @@ class Witness:
             "import": lambda name, file, *_: self.saw(file),  # Only an extension module has one.
             "ctypes.dlopen": self.saw,
             "sqlite3.connect": self.saw,
-            "tempfile.mkdtemp": lambda path: self._written.add(Path(path)),
+            "tempfile.mkdtemp": lambda path: self._scratch.add(Path(path)),
             "os.listdir": self._listed,
             "os.scandir": functools.partial(self._listed, unless_in=("glob.py", "pathlib")),
             "glob.glob/2": lambda pattern, _, root, fd: self._globbed(root or "", pattern),
@@ -213,13 +215,14 @@ class Witness:
         return not any(
             path in self._software
             or path.name in INSTALLED
+            or (_is_environment(path) and path / "src" not in above)  # pip's editable clones.
             or BOOKKEEPING.fullmatch(path.name)
             or (path.name.startswith(".") and path.parent == Path.home() != self.study)
             for path in below
         )
 
     def _wrote(self, path: Path) -> bool:
-        return not self._written.isdisjoint([path, *path.parents])
+        return path in self._written or not self._scratch.isdisjoint(path.parents)
 
     def _is_user_calling(self) -> bool:
         """Whether the nearest caller outside the standard library is the user's code."""
@@ -279,6 +282,10 @@ class Witness:
             return look_up(environment, name)
 
         kind.__getitem__ = noting
+
+
+def _is_environment(folder: Path) -> bool:
+    return (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists()
 
 
 _version = functools.cache(version)

@@ -93,6 +93,11 @@ class Worker:
             found.leaks = bool(used and new and used.behaviour != new.behaviour)
         return plain(asdict(found))
 
+    def files_read(self) -> list[str]:
+        """The files that have been read since the last request that reported them."""
+        sightings = (self.witness.report() or {}).get("sightings", ())
+        return [each.path for each in sightings if not each.is_pattern]
+
     def play(self, start: list[Any], perturbations: list[dict[str, Any]]) -> dict[str, Any]:
         declared = [Perturbation(**perturbation) for perturbation in perturbations]
         watch, is_first, self.has_played = Stopwatch(), not self.has_played, True

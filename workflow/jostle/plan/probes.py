@@ -1,6 +1,8 @@
 """What to probe. A result is cached by all that determines it, so a scene is probed once."""
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,11 +10,12 @@ from typing import Any
 from jostle import __version__
 from jostle.hashing import content_hash
 from jostle.scenes.capabilities import Capabilities
-from jostle.store.cache import read_entry
+from jostle.store.cache import read_entry, write_entry
+from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
 from jostle.study.generators import Params
 
-REVISION = 4
+REVISION = 5
 """Raise it when a probe finds more or other things, so that older results aren't reused."""
 RENDERER_VARIABLES = ("MUJOCO_GL", "VK_ICD_FILENAMES", "VK_DRIVER_FILES")
 
@@ -38,8 +41,23 @@ class Probe:
         return results.cache / "probes" / f"{content_hash([__version__, renderer, inputs])}.json"
 
     def cached(self, results: Results) -> Capabilities | None:
-        found = read_entry(self.cached_at(results))
-        return Capabilities(**found) if found else None
+        """What the task offered when it was last probed, unless a file that it read has changed."""
+        entry = read_entry(self.cached_at(results))
+        is_current = entry and entry["read"] == _hashes(entry["read"], results)
+        return Capabilities(**entry["found"]) if is_current else None
+
+    def keep(self, results: Results, found: dict[str, Any], read: Iterable[str]) -> None:
+        """Cache a probe's answer, with the hashes of the files that the scene read to give it."""
+        names = (os.path.relpath(path, results.root.parent.resolve()) for path in read)
+        write_entry(self.cached_at(results), {"found": found, "read": _hashes(names, results)})
+
+
+def _hashes(names: Iterable[str], results: Results) -> dict[str, str | None]:
+    hashes: dict[str, str | None] = dict.fromkeys(names)
+    for name in hashes:
+        with suppress(OSError):
+            hashes[name] = cached_file_hash(results.root.parent.resolve() / name, results)
+    return hashes
 
 
 def trials(params: list[Params]) -> dict[str, tuple[Params, Params]]:

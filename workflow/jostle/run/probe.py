@@ -12,7 +12,6 @@ from jostle.plan.demands import Demands
 from jostle.plan.probes import Probe
 from jostle.run.worker_process import StartTimeoutError, WorkerLostError, WorkerProcess
 from jostle.scenes.capabilities import Capabilities
-from jostle.store.cache import write_entry
 from jostle.store.layout import Results
 from jostle.study.config import START_TIMEOUT_S
 from jostle.waiting import waiting_for
@@ -38,6 +37,7 @@ def probe_scene(
     timeout_s = max(timeout_s, LEAST_TIMEOUT_S)
     while pending:
         with closing(WorkerProcess(interpreter, folder, log, 0, start_timeout_s)) as worker:
+            read: set[str] = set()
             while pending:
                 (probe, attempts), opened = pending.pop(0), False
                 try:
@@ -45,6 +45,7 @@ def probe_scene(
                     opened = True
                     with waiting_for(f"the probe of task '{probe.task}'", f"{timeout_s:g} s"):
                         found = worker.ask("probe", attempts[0], timeout_s)
+                    read.update(worker.ask("files_read", {}, timeout_s))
                 except JostleError as error:
                     if opened and attempts[1:]:
                         pending.insert(0, (probe, attempts[1:]))
@@ -58,7 +59,7 @@ def probe_scene(
                     if isinstance(error, WorkerLostError):
                         break
                 else:
-                    write_entry(probe.cached_at(results), found)
+                    probe.keep(results, found, read)
                     yield probe, Capabilities(**found)
 
 
