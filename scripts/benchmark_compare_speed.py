@@ -1,5 +1,6 @@
 """CPU time and peak memory of `jostle compare` and `jostle curves`, start-up included."""
 
+import argparse
 import hashlib
 import multiprocessing
 import tempfile
@@ -15,7 +16,7 @@ BASELINE = "import numpy, pyarrow.compute, pyarrow.parquet; pyarrow.array([0])"
 
 
 def write_results(episodes: int, folder: Path) -> None:
-    """Two policies on 130 tasks, with 5 seeds, clean and at 4 levels: as a run, and as a CSV."""
+    """Two policies on 130 tasks, with 5 seeds, clean and at 4 levels: as runs, and as a CSV."""
     policy, level, seed, base = np.indices((2, 5, 5, episodes // 50)).reshape(4, -1)
     hashes = pa.array([hashlib.sha256(b"%d" % number).hexdigest() for number in range(episodes)])
     conditions = ["clean", *(f"push/impulse={number}" for number in range(1, 5))]
@@ -35,12 +36,20 @@ def write_results(episodes: int, folder: Path) -> None:
     for name, text in (("set", "push"), ("axis", "impulse"), ("simulator", "mujoco 3.9.0")):
         table[name] = pa.repeat(text, episodes)
     pyarrow.parquet.write_table(pa.table(table), folder / "episodes.parquet")
+    steps, roughness, force, progress, total = np.random.default_rng(1).random((5, episodes))
+    table |= {"steps": (30 + 100 * steps).round(), "roughness": roughness, "return": total}
+    table |= {"collision_force": 50 * force, "progress": (3 * progress).round() / 3}
+    table["ends_at_success"] = np.ones(episodes, bool)
+    pyarrow.parquet.write_table(pa.table(table), folder / "measures.parquet")
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("episodes", type=int, nargs="*", default=[20_000, 200_000, 1_000_000])
+    sizes = parser.parse_args().episodes
     imports, _ = cost("-c", BASELINE)
     print(f"importing NumPy and Arrow: {imports:.2f} s")
-    for episodes in (20_000, 200_000, 1_000_000):
+    for episodes in sizes:
         with tempfile.TemporaryDirectory() as folder:
             # A child's peak memory starts from its parent's, so this process stays small.
             writer = multiprocessing.Process(target=write_results, args=(episodes, Path(folder)))
@@ -48,6 +57,7 @@ def main() -> None:
             writer.join()
             for command, file, *rest in (
                 ("compare", "episodes.parquet", "--baseline", "current"),
+                ("compare", "measures.parquet", "--baseline", "current"),
                 ("compare", "table.csv", "--baseline", "current"),
                 ("curves", "episodes.parquet"),
             ):
