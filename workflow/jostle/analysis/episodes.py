@@ -115,7 +115,8 @@ class Episodes:
     @cached_property
     def is_exception(self) -> Array:
         """For each row, whether it failed by the policy's exception."""
-        return exceptions.is_exception(self.table)
+        labelled = self.failure.equals("policy error") & (self.status == OK)
+        return np.asarray(exceptions.is_exception(self.table) | labelled)
 
     def on_exceptions(self, rows: Array, whose: str) -> list[str]:
         """A note on the exceptions among these rows' failures, if there are any."""

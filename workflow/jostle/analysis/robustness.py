@@ -31,8 +31,14 @@ def robustness(table: pa.Table, sets: list[str]) -> dict[str, Any]:
         {"set": name, "rows": _Suite(name, episodes).rows()}
         for name in sets
         if len(episodes := table.filter(pc.equal(table["set"], name)))
+        and _is_judged(episodes)
     ]
     return {"format": 1, "columns": COLUMNS, "tables": tables}
+
+
+def _is_judged(episodes: pa.Table) -> bool:
+    """Whether the episodes have success, without which the table would show rates of 0."""
+    return not len(episodes.filter((pc.field("status") == "ok") & pc.field("success").is_null()))
 
 
 class _Suite:
