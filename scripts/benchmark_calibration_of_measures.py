@@ -174,17 +174,20 @@ def pairs_needed(chains: tuple[tuple[float, ...], ...], of_progress: bool, runs:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
+    parser.add_argument("--runs", type=int, default=500)
     parser.add_argument("--only", choices=("verdicts", "coverage", "progress"))
     arguments = parser.parse_args()
     runs = arguments.runs
     if arguments.only in (None, "verdicts"):
         print(f"Runs with a false verdict: {DESIGNS} | unpaired 1 × 30 | in waves")
+        found = []
         for world in WORLDS:
             cells = [[false_verdict(world, design) for _ in range(runs)] for design in DESIGNS]
             cells.append([false_verdict(world, (1, 30, 1), False) for _ in range(runs)])
             cells.append([false_verdict_in_waves(world) for _ in range(runs)])
             print(f"  {world:13}", " | ".join(map(share, cells)), flush=True)
+            found.append(cells)
+        print(f"  {'all':13}", " | ".join(map(share, np.hstack(found).tolist())))
     if arguments.only in (None, "coverage"):
         print("Worst coverage: a difference | a margin's bound | unpaired | a curve's point")
         for scenarios in (5, 10, 30, 120):
@@ -195,8 +198,8 @@ def main() -> None:
                 if falls == 0.1 or change.startswith("falls")
             ]
             single = [case for case in cases if case.seeds == 1]
-            figures = [worst(event, cases, 2 * runs) for event in (covers_difference, holds_margin)]
-            figures += [worst(event, single, 2 * runs) for event in (covers_unpaired, covers_mean)]
+            figures = [worst(event, cases, 4 * runs) for event in (covers_difference, holds_margin)]
+            figures += [worst(event, single, 4 * runs) for event in (covers_unpaired, covers_mean)]
             print(f"  {scenarios:3} scenarios ", " | ".join(figures), flush=True)
     if arguments.only in (None, "progress"):
         print("Pairs that tell two policies apart 4 times in 5: by success | by progress")
