@@ -30,8 +30,7 @@ def robustness(table: pa.Table, sets: list[str]) -> dict[str, Any]:
     tables = [
         {"set": name, "rows": _Suite(name, episodes).rows()}
         for name in sets
-        if len(episodes := table.filter(pc.equal(table["set"], name)))
-        and _is_judged(episodes)
+        if len(episodes := table.filter(pc.equal(table["set"], name))) and _is_judged(episodes)
     ]
     return {"format": 1, "columns": COLUMNS, "tables": tables}
 

@@ -57,8 +57,12 @@ def write_report(folder: Path) -> None:
     for table in tables.values():
         if table.rows:
             table.save(folder / "tables")
-    # A figure takes longer than the rest of its section, so one that shows nothing isn't saved.
-    drawn = [f for f in forests if f.measure in (SUCCESS, *run.compare["gate"]) or f.is_decided]
+    # A figure takes longer than the rest of the page, so other measures get one if they differ.
+    main = {SUCCESS, *run.compare["gate"]}
+    drawn = [forest for forest in forests if forest.measure in main]
+    drawn += [
+        each for each, _ in by_measure.values() if each.measure not in main and each.is_decided
+    ]
     figures.save_forests(run, drawn)
     failing = failures.along_sweeps(run)
     script = (TEMPLATES / "report.js").read_text(encoding="utf-8")
