@@ -308,3 +308,22 @@ def test_a_threshold_is_the_outcome_that_it_stands_for():
     for text, message in (("retrn>1", "Did you mean 'return'"), ("return>x", "end in a number")):
         with pytest.raises(api.JostleError, match=message):
             api.sensitivity(table, outcome=text, factors=["light"])
+
+
+def test_two_columns_of_one_name_are_told_apart(tmp_path):
+    (path := tmp_path / "a.csv").write_text("policy,score,Score\nold,1,2\nnew,3,4\n")
+    with pytest.raises(api.JostleError, match=r"score \(column 2\), score \(column 3\)"):
+        api.compare(api.read_results(path), baseline="old", measures="score")
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["12", "14 s"], "row 2 has the score '14 s'"),
+        (["1,234", "987"], "decimals or thousands"),
+        (["1.234", "987,5"], "decimals or thousands"),
+    ],
+)
+def test_a_cell_that_is_no_plain_number_is_named(cells, cause):
+    with pytest.raises(api.JostleError, match=cause):
+        api.compare({"policy": ["old", "new"], "score": cells}, baseline="old", measures="score")

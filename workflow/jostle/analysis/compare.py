@@ -165,11 +165,15 @@ def compare(
         result.summary = _no_answer(result, episodes.policy.names)
     for policy, rows in rows_of.items():
         result.notes += episodes.on_exceptions(rows, f"{policy}'s")
-    # A note on pairs is the same for every measure, and would count them once for each.
-    first = next(iter(gated)).measure
-    drops = [row for row in result._drops if row.measure == first]
-    main = [row for row in result._rows if row.measure == first]
-    result.notes += notes.on_pairing(main, drops, allow_drift)
+    on_pairs: list[str] = []
+    for measure in (scores.measure for scores in gated):
+        compared, dropped = (
+            [row for row in rows if row.measure == measure]
+            for rows in (result._rows, result._drops)
+        )
+        on_pairs += notes.on_pairing(compared, dropped, allow_drift)
+    result.notes += dict.fromkeys(on_pairs)  # Most measures have the same pairs.
+    drops = [row for row in result._drops if row.measure.name in margins]
     if result._waves:
         result.notes.append(notes.on_waves(**result._waves, decided=result.decided))
     result.notes += notes.on_methods(result._rows or drops, result.unit, sequential)

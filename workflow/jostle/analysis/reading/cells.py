@@ -80,8 +80,8 @@ def numbers(column: pa.ChunkedArray, name: str) -> pa.Array:
         text = as_text(column, name)
         commas = text.filter(pc.match_substring(text, ","))
         ambiguous = pc.match_substring_regex(commas, f"^{_AMBIGUOUS_COMMA}$")
-        # One comma that can only mark decimals shows what the others mark.
-        if len(commas) and not ambiguous.false_count:
+        # One comma that can only mark decimals shows what the others mark, unless points do too.
+        if len(commas) and (not ambiguous.false_count or pc.match_substring(text, ".").true_count):
             raise JostleError(
                 f"Column '{name}' has '{commas[0]}', whose comma may mark decimals or thousands. "
                 "Write a decimal point, and no separator for thousands."

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from jostle.analysis.reading.cells import as_text, numbers, successes
 from jostle.errors import JostleError, options
@@ -61,10 +62,11 @@ def measure_columns(table: pa.Table, taken: Iterable[str], own: bool) -> dict[st
     One that holds something other than numbers stays text, and is refused only when it is named.
     """
     keys = [name if own else header_key(name) for name in table.column_names]
-    skipped = {"", *map(header_key, taken), *(key for key, n in Counter(keys).items() if n > 1)}
+    skipped, counts = {"", *map(header_key, taken)}, Counter(keys)
     found = {}
-    for key, column in zip(keys, table.columns, strict=True):
-        if key not in skipped and header_key(key) not in skipped:
+    for place, (name, column) in enumerate(zip(keys, table.columns, strict=True), start=1):
+        key = name if counts[name] == 1 else f"{name} (column {place})"
+        if header_key(name) not in skipped:
             with suppress(JostleError):
                 try:
                     numbers(column[:_FIRST_CELLS], key)  # Most text is told from these alone.
@@ -72,6 +74,13 @@ def measure_columns(table: pa.Table, taken: Iterable[str], own: bool) -> dict[st
                 except JostleError:
                     found[key] = as_text(column, key)
     return found
+
+
+def seems_numeric(column: pa.Array) -> bool:
+    """Whether a measure column is meant as numbers, even if some cell is mistyped."""
+    if column.type != pa.string():
+        return True
+    return bool(pc.match_substring_regex(column[:_FIRST_CELLS], r"^\W*\d").true_count)
 
 
 def policy_columns(

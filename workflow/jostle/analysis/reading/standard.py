@@ -23,6 +23,7 @@ from jostle.analysis.reading.columns import (
     lookalike_notes,
     measure_columns,
     policy_columns,
+    seems_numeric,
     wanted_columns,
 )
 from jostle.analysis.reading.conditions import CLEAN as CLEAN
@@ -90,7 +91,7 @@ def standard_columns(table: pa.Table, columns: Mapping[str, str]) -> pa.Table:
     if not table.num_rows:
         raise JostleError("It holds no episode.")
     measures = measure_columns(table, [*SCHEMA.names, *found.values()], own)
-    measured = any(column.type == pa.float64() for column in measures.values())
+    measured = any(map(seems_numeric, measures.values()))
     policies = [] if "success" in found else policy_columns(table, found, columns, measured)
     if policies:
         parts = [_policy_part(table, found, name) for name in policies]
