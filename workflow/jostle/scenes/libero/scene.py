@@ -5,8 +5,10 @@ from typing import Any
 import numpy as np
 
 from jostle.errors import JostleError, options
+from jostle.scenes.handling import Objective
 from jostle.scenes.libero import suites
 from jostle.scenes.libero.installation import GET_ASSETS, import_libero, read_starts
+from jostle.scenes.libero.objective import objective
 from jostle.scenes.robosuite.scene import RobosuiteScene
 from jostle.scenes.scene import Array, Outcome, SceneSettings, Start
 
@@ -64,6 +66,9 @@ class LiberoScene(RobosuiteScene):
     @property
     def instruction(self) -> str:
         return suites.instruction(self.task)
+
+    def objective(self) -> Objective:
+        return objective(self.env, self.instruction)
 
     def step(self, action: Array) -> Outcome:
         # LIBERO's `done` is its success, which needn't end the episode.

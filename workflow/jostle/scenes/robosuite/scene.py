@@ -2,12 +2,13 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from jostle.scenes.handling import Objective
 from jostle.scenes.mujoco.actuators import MujocoActuators
 from jostle.scenes.mujoco.bodies import MujocoBodies
 from jostle.scenes.mujoco.optics import visual_parts
@@ -18,9 +19,11 @@ from jostle.scenes.robosuite.building import make_environment, switch
 from jostle.scenes.robosuite.idle import Held, holding, idle_action, joint_angles, solved_parts
 from jostle.scenes.robosuite.layout import RobosuiteLayout, has_table
 from jostle.scenes.robosuite.lean import LeanStep, why_stock
+from jostle.scenes.robosuite.objectives import objective
 from jostle.scenes.robosuite.objects import TaskObjects
 from jostle.scenes.robosuite.reobserving import lags, resample, updating_what_changes
 from jostle.scenes.robosuite.states import CONVENTIONS, robot_states
+from jostle.scenes.robosuite.watch import RobosuiteWatch, grippers
 from jostle.scenes.robosuite.wordings import WORDINGS
 from jostle.scenes.scene import (
     PICTURE_PREFIX,
@@ -90,6 +93,7 @@ class RobosuiteScene(Scene):
         self.step_limit = self.env.horizon
         self.params = self.objects.params()
         self.events = self.objects.events()
+        self.milestones = self.objective().milestones
         wanted = switch(settings.options, "fast_controller")
         self._why_stock = why_stock(self.env) if wanted else "the scene asks for it"
         self.details = {"controller": f"stock: {self._why_stock}" if self._why_stock else "lean"}
@@ -117,11 +121,11 @@ class RobosuiteScene(Scene):
         self._as_built.restore()
         # robosuite 1.4 also keeps each gripper's last command.
         for robot in self.env.robots:
-            for gripper in (
-                robot.gripper.values() if isinstance(robot.gripper, dict) else [robot.gripper]
-            ):
+            for gripper in grippers(robot):
                 gripper.current_action = np.zeros(gripper.dof)
         self._fields = self.env.reset()
+        self._reward: float | None = None
+        self._info: Mapping[str, Any] = {}
         self._held_angles: dict[Any, Array] = {}
         self._resume()
 
@@ -146,8 +150,22 @@ class RobosuiteScene(Scene):
         else:
             self._held_angles = {}
         with holding(self._held_angles):
-            self._fields, _, ended, _ = self.simulation.advance(self._step, np.array(action))
+            result = self.simulation.advance(self._step, np.array(action))
+        self._fields, self._reward, ended, self._info = result
         return Outcome(self.at_goal(), bool(ended))
+
+    def reward(self) -> float | None:
+        return None if self._reward is None else float(self._reward)
+
+    def info(self) -> Mapping[str, Any]:
+        return self._info
+
+    def objective(self) -> Objective:
+        """What the task asks in the current episode."""
+        return objective(self.env)
+
+    def watch(self) -> RobosuiteWatch:
+        return RobosuiteWatch(self.env, self.simulation, self.objective())
 
     def state(self) -> Array:
         return np.concatenate(self._state_views)

@@ -8,14 +8,16 @@ from typing import Any
 import numpy as np
 
 from jostle.errors import JostleError, options
+from jostle.scenes.handling import Objective
 from jostle.scenes.robotwin.checkout import Checkout
 from jostle.scenes.robotwin.seeds import Seeds
 from jostle.scenes.sapien.actuators import limit_actuators
 from jostle.scenes.sapien.library import render
 from jostle.scenes.sapien.parts import make_parts
-from jostle.scenes.sapien.scene import LIFTED, SapienScene
+from jostle.scenes.sapien.scene import SapienScene
 from jostle.scenes.sapien.vulkan import offer_lavapipe
-from jostle.scenes.sapien.world import Arm, Finger, World, is_free
+from jostle.scenes.sapien.watch import LIFTED
+from jostle.scenes.sapien.world import ROOM, Arm, Finger, World, is_free
 from jostle.scenes.scene import Array, Outcome, Picture, SceneSettings, Start, as_success
 from jostle.scenes.wordings import Wordings
 
@@ -82,6 +84,17 @@ class RobotwinScene(SapienScene):
             return as_success(self._env.check_success() or False, "The task's `check_success()`")
         finally:
             vars(self._env).update(attributes)
+
+    def objective(self) -> Objective:
+        """RoboTwin doesn't say which objects are the task's, so all are taken to be."""
+        world = self.world
+        things = {
+            name: body
+            for name, body in world.bodies.items()
+            if body.entity.name not in ROOM and not world.in_robot(body)
+        }
+        loose = [name for name, body in things.items() if is_free(body)]
+        return Objective(loose, equipment=list(things), is_known=False)
 
     def grasped(self) -> bool:
         return any(self.world.holders(body) for body, _ in self._heights)

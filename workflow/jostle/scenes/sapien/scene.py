@@ -4,11 +4,10 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from jostle.scenes.handling import Objective
+from jostle.scenes.sapien.watch import SapienWatch
 from jostle.scenes.sapien.world import World
 from jostle.scenes.scene import Array, Part, Picture, Scene
-
-LIFTED = 0.02
-"""The height, in metres, above which an object counts as lifted."""
 
 
 class SapienScene(Scene, ABC):
@@ -24,6 +23,13 @@ class SapienScene(Scene, ABC):
 
     @abstractmethod
     def lifted(self) -> bool: ...
+
+    @abstractmethod
+    def objective(self) -> Objective:
+        """What the task asks in the current episode."""
+
+    def watch(self) -> SapienWatch:
+        return SapienWatch(self.world, self.objective())
 
     def happened(self, event: str) -> bool:
         if event not in self.events:

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from jostle.errors import JostleError, options
+from jostle.scenes.handling import Objective
 from jostle.scenes.sapien.actuators import limit_actuators
 from jostle.scenes.sapien.library import physx, sapien
 from jostle.scenes.sapien.parts import make_parts
-from jostle.scenes.sapien.scene import LIFTED, SapienScene
+from jostle.scenes.sapien.scene import SapienScene
 from jostle.scenes.sapien.tabletop import room
 from jostle.scenes.sapien.tabletop.geometry import BASES, CAMERAS, FINGER_TRAVEL, JOINTS
 from jostle.scenes.sapien.tabletop.placement import add_object, draw_spots
@@ -16,6 +17,7 @@ from jostle.scenes.sapien.tabletop.robot import add_arm
 from jostle.scenes.sapien.tabletop.tasks import TASKS, Region
 from jostle.scenes.sapien.tabletop.wordings import PURPOSES, WORDINGS
 from jostle.scenes.sapien.vulkan import open_renderer
+from jostle.scenes.sapien.watch import LIFTED
 from jostle.scenes.sapien.world import World, pose_vector
 from jostle.scenes.scene import Array, Outcome, SceneSettings, Start
 from jostle.scenes.wordings import Wordings
@@ -44,6 +46,7 @@ class TabletopScene(SapienScene):
             raise JostleError(f"The sapien backend takes no `options`. Remove {given}.")
         self._kind = TASKS[task]
         self.step_limit = self._kind.step_limit
+        self.milestones = self._kind.milestones
         self.params = [f"{name}_{axis}" for name in self._kind.regions for axis in Region._fields]
         if len(self._kind.targets) > 1:
             self.params.append("target")
@@ -112,6 +115,9 @@ class TabletopScene(SapienScene):
 
     def at_goal(self) -> bool:
         return self._episode.solved()
+
+    def objective(self) -> Objective:
+        return self._episode.objective()
 
     def grasped(self) -> bool:
         return bool(self._episode.holders())

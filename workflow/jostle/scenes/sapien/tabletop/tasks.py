@@ -5,6 +5,16 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from jostle.scenes.handling import (
+    GRASPED,
+    IN_BOTH_HANDS,
+    LIFTED,
+    PICKING,
+    REACHED,
+    Goal,
+    Objective,
+    is_over,
+)
 from jostle.scenes.sapien.tabletop.geometry import TABLE_HEIGHT
 from jostle.scenes.sapien.tabletop.things import THINGS
 from jostle.scenes.sapien.world import World, pose_matrix
@@ -29,6 +39,9 @@ class Task(ABC):
     """The objects that the robot may be asked to take."""
     instruction: ClassVar[str]
     step_limit: ClassVar[int]
+    milestones: ClassVar[tuple[str, ...]] = PICKING
+    equipment: ClassVar[tuple[str, ...]] = ()
+    """The task's objects besides the target."""
     mirrored: ClassVar[bool] = False
     """Whether half of the episodes swap left and right."""
 
@@ -38,6 +51,15 @@ class Task(ABC):
 
     @abstractmethod
     def solved(self) -> bool: ...
+
+    def goals(self) -> list[Goal]:
+        """The milestones that the task judges itself."""
+        return []
+
+    def objective(self) -> Objective:
+        return Objective(
+            [self.target], self.milestones, self.goals(), self.equipment, table_height=TABLE_HEIGHT
+        )
 
     def watch(self) -> None:  # noqa: B027 (optional)
         """Update what the task tracks over time. Called after each step."""
@@ -73,7 +95,15 @@ class PlaceBlock(Task):
     regions = {"block": Region((0.14, 0.3)), "mat": Region((-0.02, 0.06), yaw=(0, 0))}
     instruction = "Put the block on the mat."
     step_limit = 120
+    milestones = (*PICKING, "placed")
+    equipment = ("mat",)
     mirrored = True
+
+    def goals(self) -> list[Goal]:
+        def is_near() -> bool:
+            return is_over(*(self.world.bodies[name].entity.pose.p for name in ("block", "mat")))
+
+        return [Goal("placed", self.solved, "block", is_near)]
 
     def solved(self) -> bool:
         offset = (self.pose("block") - self.pose("mat"))[:3, 3]
@@ -89,7 +119,11 @@ class HandOver(Task):
     regions = {"baton": Region((-0.24, -0.12), yaw=(-0.3, 0.3))}
     instruction = "Hand the baton over from the left arm to the right arm."
     step_limit = 130
+    milestones = (*PICKING, "handed over")
     from_left = False
+
+    def goals(self) -> list[Goal]:
+        return [Goal("handed over", self.solved, "baton")]
 
     def watch(self) -> None:
         aloft = self.height() > LIFT / 4
@@ -106,6 +140,7 @@ class LiftPot(Task):
     regions = {"pot": Region((-0.07, 0.07), (-0.06, 0.06), (-0.3, 0.3))}
     instruction = "Lift the pot with both arms."
     step_limit = 90
+    milestones = (REACHED, GRASPED, IN_BOTH_HANDS, LIFTED)
 
     def solved(self) -> bool:
         level = self.pose("pot")[2, 2] > np.cos(np.radians(15))
