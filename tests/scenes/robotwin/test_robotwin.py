@@ -15,6 +15,7 @@ from jostle.scenes.layout import Layout
 from jostle.scenes.robotwin import seeds
 from support.episodes import Recorder, play
 from support.robotwin_checkout import TASK, BrickTaker, RaiseBrick, brick_spot, write_checkout
+from support.watching import effect, watched
 
 CAMERAS = {name: {"width": 160, "height": 120} for name in ("head_camera", "left_camera")}
 
@@ -177,6 +178,19 @@ def test_a_grip_that_weakens_once_the_brick_is_lifted_drops_it():
     records = [take(scene, weak | {"when": event}) for event in ("grasped", "lifted")]
     assert [(each.status, each.success) for each in records] == 2 * [("ok", False)]
     assert records[0].receipts[0].fired_step < records[1].receipts[0].fired_step
+
+
+def test_milestones_are_offered_but_none_is_assumed_and_no_mishap_is_guessed():
+    scene = robotwin(number=0)
+    fingers = [f"{side}_finger_joint{n}" for side in ("left", "right") for n in (1, 2)]
+    weak = effect("scale_actuator", fingers, {"when": "lifted"}, factor=0.001)
+    watch = watched(scene, BrickTaker(scene._env), [weak])
+    assert [name for name, was in watch.reached().items() if was] == [
+        "reached",
+        "grasped",
+        "lifted",
+    ]
+    assert (scene.milestones, watch.mishap(), watch.collision_force()) == ((), None, 0)
 
 
 def test_a_set_gripper_is_in_robotwins_state_and_stays():
