@@ -158,6 +158,13 @@ def test_another_folder_on_pythonpath_is_another_input(tmp_path, library):
         ),
         ("max(os.listdir('saved'))[0]", "saved/1.pt", "the files that match saved/* changed"),
         ("optional()", "saved/boost", "saved/boost is new"),
+        ("Path('saved/boost').exists()", "saved/boost", "saved/boost is new"),
+        ("os.path.isfile('saved/boost')", "saved/boost", "saved/boost is new"),
+        (
+            "len(glob.glob('../train/results/*.pt'))",
+            "../train/results/1.pt",
+            "the files that match ../train/results/*.pt changed",
+        ),
     ],
 )
 def test_a_new_file_counts_where_the_policy_looked_for_one(tmp_path, expression, new, reason):
@@ -172,6 +179,40 @@ def test_a_new_file_counts_where_the_policy_looked_for_one(tmp_path, expression,
     assert not shards_of(study)
     write(study.folder / new, "1")
     assert why(study) == [reason]
+    assert successes(study) == [True]
+
+
+def test_a_link_that_leads_elsewhere_is_another_input(tmp_path):
+    reads = (
+        "float(open('../runs/latest/push').read()) * float(Path('best').resolve().read_text())"
+        " * float(open(os.path.realpath('chosen') + '/push').read())"
+    )
+    study = rail(tmp_path / "study", reads)
+    links = {"../runs/latest": "", "best": "/push", "chosen": ""}
+
+    def point(link, run):
+        (study.folder / link).unlink(missing_ok=True)
+        (study.folder / link).symlink_to(f"{tmp_path}/runs/{run}{links[link]}")
+
+    for push in "01":
+        write(tmp_path / "runs" / push / "push", push)
+    for link in links:
+        point(link, 1)
+    assert successes(study) == [True]
+    for link, name in zip(links, ["../runs/latest/push", "best", "chosen/push"], strict=True):
+        point(link, 0)
+        assert why(study) == [f"{name} changed"]
+        point(link, 1)
+        assert not shards_of(study)
+
+
+def test_a_checkpoint_that_appears_after_the_policy_has_chosen_one_is_noticed(tmp_path):
+    study = rail(tmp_path / "study", "NEWEST + os.system('touch saved/1.pt')")
+    with (study.folder / "push.py").open("a") as file:
+        file.write("NEWEST = int(max(os.listdir('saved'))[0])")
+    write(study.folder / "saved/0.pt", "")
+    (row,) = simulate(study)
+    assert row["reason"].startswith("the list of saved/* changed while it was in use")
     assert successes(study) == [True]
 
 
@@ -198,9 +239,12 @@ def test_what_it_wrote_itself_installed_code_and_ignored_files_are_left_out(tmp_
     reads = (
         "Path('log').write_text('1') * float(Path('log').read_text())"
         " * bool(importlib.import_module('jinja2')) * float(Path('clock.txt').read_text())"
+        " * (os.path.exists('fetched') or not os.system('touch fetched'))"
+        " * float(open('../torchinductor_me/kernel').read())"
     )
     study = rail(tmp_path / "study", reads, ignore_files=["clock.*"])
     write(study.folder / "clock.txt", "1")
+    write(tmp_path / "torchinductor_me/kernel", "1")
     assert [(row["status"], row["loaded"]) for row in simulate(study)] == [("ok", "")]
 
 

@@ -20,9 +20,7 @@ def environment(name, requirements, python=None):
     stamp, wanted = folder / "built.json", json.dumps([python, list(requirements)])
     with _locked(name):
         if not stamp.exists() or stamp.read_text() != wanted:
-            _run(
-                _interpreter(python) if python else sys.executable, "-m", "venv", "--clear", folder
-            )
+            _run(interpreter(python) if python else sys.executable, "-m", "venv", "--clear", folder)
             _run(folder / "bin" / "pip", "install", "--quiet", *requirements)
             stamp.write_text(wanted)
     return folder / "bin" / "python"
@@ -35,7 +33,7 @@ def _locked(name):
     return file
 
 
-def _interpreter(version):
+def interpreter(version):
     name = f"python{version}"
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
     made = ENVS / name / "bin" / name

@@ -64,7 +64,8 @@ def cued(label, **args):
 
 class CuedStudy(Study):
     def __init__(self, folder, sets=None, **config):
-        super().__init__(folder, sets, **({"policies": {"a": cued("a")}} | config))
+        defaults = {"policies": {"a": cued("a")}, "ignore_files": ["*.cue"]}
+        super().__init__(folder, sets, **(defaults | config))
         (self.folder / "cued_policy.py").write_text(POLICY)
 
     def cue(self, name):

@@ -47,11 +47,17 @@ NATIVE_READERS = {
 }
 """Each module's functions that are given a file, and open it out of Python's sight."""
 MODEL_SUFFIXES = (".xml", ".mjcf", ".urdf", ".sdf")
-BOOKKEEPING = re.compile(r"__pycache__|\.cache|\.git|.*\.(egg|dist)-info")
+BOOKKEEPING = re.compile(
+    r"__pycache__|\.cache|\.git|\.snakemake|.*\.(egg|dist)-info|torchinductor_.*|cuda-[\d.]+"
+)
 """The names of folders that hold no input."""
-SYSTEM = ("/proc", "/sys", "/etc", "/lib", "/var/cache", "/usr/local/cuda")
+SYSTEM = ("/proc", "/sys", "/etc", "/lib", "/lib64", "/var/cache", "/usr/local/cuda")
 INSTALLATION = ("bin", "etc", "include", "lib", "lib64", "share")
-CACHE_VARIABLES = ("XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "TRITON_CACHE_DIR", "MPLCONFIGDIR")
+CACHE_VARIABLES = (
+    *("XDG_CACHE_HOME", "PYTHONPYCACHEPREFIX", "NUMBA_CACHE_DIR", "MPLCONFIGDIR"),
+    *("TRITON_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TORCH_EXTENSIONS_DIR"),
+)
+EXISTENCE_TESTS = ((os.path, "exists"), (os.path, "isfile"), (Path, "exists"), (Path, "is_file"))
 _REFERENCE = re.compile(r"""\b(file\w*|\w+dir)\s*=\s*["']([^"']*)""")
 _WRITES = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _STANDARD_LIBRARY = f"{Path(os.__file__).parent}{os.sep}"
@@ -68,7 +74,12 @@ class Sighting(NamedTuple):
     """Whether it was asked for by a path from the study's folder, rather than an absolute one."""
     stamp: Stamp | None
     """The file's stamp at that moment, or None if there was no such file."""
-    is_pattern: bool = False
+    names: tuple[str, ...] | None = None
+    """For a pattern, the paths that it matched at that moment."""
+
+    @property
+    def is_pattern(self) -> bool:
+        return self.names is not None
 
 
 def stamp_of(path: str | Path) -> Stamp | None:
@@ -91,6 +102,12 @@ class Witness:
         self._written: set[Path] = set()
         self._scratch: set[Path] = set()
         """The temporary folders that this process has made."""
+        self._missed: set[Path] = set()
+        """The files that an existence test hasn't found since the last report."""
+        self._links: dict[Path, Path | None] = {}
+        """Where each symbolic link that users' code has resolved leads."""
+        self._patterns: set[tuple[Path, bool]] = set()
+        """The glob patterns among the sightings."""
         self._module_count = 0
         prefixes = {sys.prefix, sys.base_prefix, "/usr", "/usr/local"}
         caches = filter(None, map(os.environ.get, CACHE_VARIABLES))
@@ -111,7 +128,7 @@ class Witness:
             "sqlite3.connect": self.saw,
             "tempfile.mkdtemp": lambda path: self._scratch.add(Path(path)),
             "os.listdir": self._listed,
-            "os.scandir": functools.partial(self._listed, unless_in=("glob.py", "pathlib")),
+            "os.scandir": self._listed,
             "glob.glob/2": lambda pattern, _, root, fd: self._globbed(root or "", pattern),
             "pathlib.Path.glob": self._globbed,
             "pathlib.Path.rglob": lambda root, pattern: self._globbed(root, f"**/{pattern}"),
@@ -126,16 +143,20 @@ class Witness:
         for module in NATIVE_READERS:
             around_import(module, self._wrap_readers)
         self._watch_variables()
+        self._watch_links()
+        for owner, name in EXISTENCE_TESTS:
+            setattr(owner, name, self._noting_absence(getattr(owner, name)))
 
     def report(self) -> dict[str, Any] | None:
         """What has been read since the last report, with the modules and engines now loaded."""
-        sightings, self._sightings = list(self._sightings), {}
+        sightings = [each for each in list(self._sightings) if not self._wrote(Path(each.path))]
+        self._sightings, self._patterns, self._missed = {}, set(), set()
         if not sightings and self._module_count == len(sys.modules):
             return None
         self._module_count = len(sys.modules)
         loaded = [name for module in ENGINES if module in sys.modules for name in ENGINES[module]]
         return {
-            "sightings": [each for each in sightings if not self._wrote(Path(each.path))],
+            "sightings": sightings,
             "modules": dict(self._users_modules()),
             "engines": {name: found for name in loaded if (found := _version(name))},
         }
@@ -151,6 +172,11 @@ class Witness:
             return
         if (stamp := stamp_of(path)) or (if_absent and not path.exists()):
             self._sightings[Sighting(str(path), from_study, stamp)] = None
+            # A link such as `latest` may lead elsewhere tomorrow, so its name is recorded too.
+            for link, target in list(self._links.items()):
+                if target and path.is_relative_to(target):
+                    linked = link / path.relative_to(target)
+                    self._sightings[Sighting(str(linked), False, stamp)] = None
 
     def saw_model(self, source: Any) -> None:
         """Note a file that native code reads. A model's includes and assets are followed."""
@@ -188,23 +214,29 @@ class Witness:
             # A file that isn't there is an input too, if the user's own code looked for it.
             self.saw(name, if_absent=self._is_user_calling())
 
-    def _listed(self, folder: Any, unless_in: tuple[str, ...] = ()) -> None:
-        caller = sys._getframe(2).f_code.co_filename
-        if not (isinstance(folder, int) or any(part in caller for part in unless_in)):
+    def _listed(self, folder: Any) -> None:
+        caller = sys._getframe(2)
+        in_library = caller.f_globals.get("__name__", "").partition(".")[0] in ("glob", "pathlib")
+        is_globbing = in_library and caller.f_code.co_name != "iterdir"  # That has its own event.
+        if not (isinstance(folder, int) or is_globbing):
             self._globbed(folder or "", "*")
 
     def _globbed(self, root: Any, pattern: Any) -> None:
         folder, from_study = self._absolute(root)
         path = Path(os.path.normpath(Path(glob.escape(str(folder)), os.fsdecode(pattern))))
         from_study = from_study and not Path(os.fsdecode(pattern)).is_absolute()
-        if self._is_input(path.parent) and self._is_user_calling():
-            self._sightings[Sighting(str(path), from_study, None, is_pattern=True)] = None
+        is_new = (path, from_study) not in self._patterns
+        if is_new and self._is_input(path.parent) and self._is_user_calling():
+            self._patterns.add((path, from_study))  # First, since matching it is a glob too.
+            names = tuple(glob.glob(str(path), recursive=True))  # noqa: PTH207 (absolute)
+            self._sightings[Sighting(str(path), from_study, None, names)] = None
 
     def _absolute(self, name: Any) -> tuple[Path, bool]:
         path, here = Path(os.fsdecode(name)), Path.cwd()
         full = here / path
-        if os.pardir in full.parts:
-            full = full.parent.resolve() / full.name
+        if os.pardir in (parts := full.parts):  # Links after the last `..` keep their names.
+            after = len(parts) - parts[::-1].index(os.pardir)
+            full = Path(*parts[:after]).resolve().joinpath(*parts[after:])
         return full, not path.is_absolute() and here == self.study
 
     def _judge(self, folder: Path) -> bool:
@@ -222,7 +254,9 @@ class Witness:
         )
 
     def _wrote(self, path: Path) -> bool:
-        return path in self._written or not self._scratch.isdisjoint(path.parents)
+        """Whether a file is this process's own, as is one that it missed and then had made."""
+        was_made = path in self._missed and stamp_of(path) is not None
+        return was_made or path in self._written or not self._scratch.isdisjoint(path.parents)
 
     def _is_user_calling(self) -> bool:
         """Whether the nearest caller outside the standard library is the user's code."""
@@ -233,9 +267,12 @@ class Witness:
                 return False
             is_standard = file.startswith(_STANDARD_LIBRARY) and "-packages" not in file
             if not (is_standard or file == __file__ or file.startswith("<frozen")):
-                return not file.startswith("<") and self._is_input(Path(file).parent)
+                return self._is_users(file)
             frame = frame.f_back
         return False
+
+    def _is_users(self, source_file: str) -> bool:
+        return not source_file.startswith("<") and self._is_input(Path(source_file).parent)
 
     def _users_modules(self) -> Iterator[tuple[str, str]]:
         """Each top-level module that isn't installed, and the folder that it was imported from."""
@@ -272,6 +309,31 @@ class Witness:
 
         return read
 
+    def _noting_absence(self, test: Callable[..., bool]) -> Callable[..., bool]:
+        @functools.wraps(test)
+        def noting(path: Any, *more: Any, **keywords: Any) -> bool:
+            found, caller = test(path, *more, **keywords), sys._getframe(1).f_code.co_filename
+            if not found and caller != __file__ and self._is_users(caller):
+                with suppress(OSError, ValueError, TypeError):
+                    self._missed.add(self._absolute(path)[0])
+                    self.saw(path, if_absent=True)
+            return found
+
+        return noting
+
+    def _watch_links(self) -> None:
+        read_link = os.readlink
+
+        def noting(name: Any, **keywords: Any) -> Any:
+            content, link = read_link(name, **keywords), Path(os.fsdecode(name)).absolute()
+            if link not in self._links and self._is_input(link.parent) and self._is_user_calling():
+                self._links[link] = None  # First, since resolving it reads it again.
+                if not self.study.is_relative_to(target := Path(os.path.realpath(link))):
+                    self._links[link] = target
+            return content
+
+        os.readlink = noting  # type: ignore[assignment]
+
     def _watch_variables(self) -> None:
         kind: Any = type(os.environ)
         look_up = kind.__getitem__
@@ -285,7 +347,7 @@ class Witness:
 
 
 def _is_environment(folder: Path) -> bool:
-    return (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists()
+    return any(os.path.lexists(folder / name) for name in ("pyvenv.cfg", "conda-meta"))
 
 
 _version = functools.cache(version)

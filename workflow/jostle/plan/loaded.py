@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatch
@@ -67,6 +67,7 @@ class Surroundings:
         self.sources = Sources(self.folder, results)
         self.interpreter = cache(self._interpreter)
         self.record = cache(lambda hash: Loaded.read(results, hash))
+        self._entry_change = cache(self._compare_entry)  # Records share most of their entries.
         self._changes: dict[tuple[str, str, str], str | None] = {}
 
     def change(self, setup: Setup, hash: str | None) -> str | None:
@@ -129,22 +130,24 @@ class Surroundings:
                 continue
             # Under another `path`, a name from the study's folder may have meant the policy's own.
             moved = root == STUDY and record.home != self.plan.policy_keys(setup).path
-            for name, sha256 in files.items():
-                if self.ignores(place(folder, name)):
-                    continue
-                folders = [folder, home] if moved else [folder]
-                hashes = {place(each, name): self.hash(each, name) for each in folders}
-                found = {path: hash for path, hash in hashes.items() if hash} or hashes
-                for path in (path for path, hash in found.items() if hash != sha256):
-                    yield _changed(self.sources.relative(path), name, sha256, found[path])
+            folders = (folder, home) if moved else (folder,)
+            yield from filter(None, (self._entry_change(folders, *each) for each in files.items()))
+
+    def _compare_entry(self, folders: tuple[Path, ...], name: str, was: str | None) -> str | None:
+        """How an entry has changed, in any of the folders that its name may be from."""
+        if self.ignores(place(folders[0], name)):
+            return None
+        hashes = {place(folder, name): self.hash(folder, name) for folder in folders}
+        found = {path: hash for path, hash in hashes.items() if hash} or hashes
+        for path, now in found.items():
+            if now != was:
+                return _changed(self.sources.relative(path), name, was, now)
+        return None
 
     def hash(self, root: Path, name: str) -> str | None:
         """The hash that a record made now would have for an entry."""
         if name.startswith(PATTERN):
-            pattern = str(at_home(name.removeprefix(PATTERN)))
-            found = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207 (absolute)
-            skipped = {"__pycache__", self.results.root.name}
-            names = sorted(name for name in found if skipped.isdisjoint(Path(name).parts))
+            names = self.matches(root, str(at_home(name.removeprefix(PATTERN))))
             return content_hash(names) if names else None
         try:
             return self.sources.hash(path) if (path := place(root, name)).is_file() else None
@@ -152,6 +155,21 @@ class Surroundings:
             raise JostleError(
                 f"Can't read {path}, which episodes loaded: {error.strerror}."
             ) from error
+
+    def matches(self, root: Path, pattern: str) -> list[str]:
+        """The names of the inputs that a glob pattern matches from a root."""
+        return self.inputs(root, glob.glob(pattern, root_dir=root, recursive=True))  # noqa: PTH207
+
+    def inputs(self, root: Path, names: Iterable[str]) -> list[str]:
+        """These names in order, without the ignored ones and those that a run itself makes."""
+        own = {self.sources.results, self.results.root.parent.resolve() / self.results.root.name}
+        paths = {name: Path(os.path.normpath(root / name)) for name in names}
+        return sorted(
+            name
+            for name, path in paths.items()
+            if not ("__pycache__" in path.parts or any(map(path.is_relative_to, own)))
+            and not self.ignores(path)
+        )
 
     def _interpreter(self, scene: str) -> Interpreter:
         return Interpreter.of(self.plan.config.scenes[scene], self.folder, self.use_conda)

@@ -2,11 +2,13 @@
 
 import os
 from collections import defaultdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from jostle.episode.witness import Sighting, Stamp, stamp_of
 from jostle.errors import JostleError
+from jostle.hashing import content_hash
 from jostle.plan.loaded import HOME, PATTERN, STUDY, Loaded, Surroundings
 from jostle.plan.plan import Setup
 from jostle.store.hashes import cached_file_hash
@@ -20,6 +22,12 @@ MOST_WATCHED = 1_000
 class ChangedError(JostleError):
     """A file changed while a worker used it, so that worker's episode can't be trusted."""
 
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"{what} changed while it was in use. If no result depends on it, name it in "
+            "`ignore_files`"
+        )
+
 
 class Recorder:
     """Keeps one worker's record. It only grows, since what was loaded may stay in memory."""
@@ -30,6 +38,7 @@ class Recorder:
         """The stamp and the hash of each file that has been looked at."""
         self._entries: dict[tuple[Path, bool, bool], str | None] = {}
         """The hash of each file or pattern, by the three facts that its name depends on."""
+        self._named = cache(_named)  # A record that grows is assembled again and again.
         self._modules: dict[str, Path] = {}
         self._engines: dict[str, str] = {}
         self._declared: set[Path] = set()
@@ -67,10 +76,10 @@ class Recorder:
         for seen in map(Sighting._make, report["sightings"]):
             path, key = Path(seen.path), (Path(seen.path), seen.from_study, seen.is_pattern)
             if path in self._declared or not self.now.ignores(path):
-                if not seen.is_pattern:
+                if seen.names is None:
                     self._entries[key] = self._hash(path, seen.stamp and tuple(seen.stamp))
                 else:
-                    self._entries.setdefault(key, None)
+                    self._check_names(key, self.now.inputs(self.now.folder, seen.names))
         if len(self._entries) > MOST_FILES:
             raise JostleError(
                 f"it has read over {MOST_FILES:,} files, such as {path}. Name those that no result "
@@ -89,9 +98,14 @@ class Recorder:
         except OSError:  # The worker couldn't read it either, or it has gone since.
             sha256 = None
         if stamp_of(path) != stamp or (known and known[1] != sha256):
-            raise ChangedError(f"{self.now.sources.relative(path)} changed while it was in use")
+            raise ChangedError(self.now.sources.relative(path))
         self._known[path] = stamp, sha256
         return sha256
+
+    def _check_names(self, key: tuple[Path, bool, bool], names: list[str]) -> None:
+        """A pattern must always match the names that the worker first saw."""
+        if self._entries.setdefault(key, content_hash(names)) != content_hash(names):
+            raise ChangedError(f"the list of {self.now.sources.relative(key[0])}")
 
     def _assemble(self, setup: Setup) -> Loaded:
         now = self.now
@@ -102,22 +116,26 @@ class Recorder:
             if folder not in roots.values() and folder == now.module_folder(setup.scene, module)
         }
         files: dict[str, dict[str, str | None]] = defaultdict(dict)
-        for (path, from_study, is_pattern), sha256 in self._entries.items():
+        every_root, study = tuple(roots.items()), ((STUDY, now.folder),)
+        for key, sha256 in self._entries.items():
+            path, from_study, is_pattern = key
             if path not in self._declared:
-                root, name = _named(path, {STUDY: now.folder} if from_study else roots, from_study)
+                root, name = self._named(path, study if from_study else every_root, from_study)
                 if is_pattern:
                     name, sha256 = PATTERN + name, now.hash(roots[root], PATTERN + name)
+                    self._check_names(key, now.matches(now.folder, str(path)))
                 files[root][name] = sha256
-        modules = {
-            m: _named(roots[m], {STUDY: now.folder})[1] for m in files.keys() - {STUDY, HOME}
-        }
+        modules = {m: _named(roots[m], study)[1] for m in files.keys() - {STUDY, HOME}}
         engines = {n: v for n, v in self._engines.items() if n not in setup.identity.simulator}
         home = now.plan.policy_keys(setup).path if files else None
         return Loaded(dict(files), modules, home, engines)
 
 
-def _named(path: Path, roots: dict[str, Path], is_relative: bool = False) -> tuple[str, str]:
+def _named(
+    path: Path, choices: tuple[tuple[str, Path], ...], is_relative: bool = False
+) -> tuple[str, str]:
     """The root that a file lies nearest to, and its name from there."""
+    roots = dict(choices)
 
     def nearness(root: str) -> tuple[bool, int]:
         in_its_module = (
