@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from jostle.import_hooks import Execute, around_import
+
 
 def seed_global_generators(seed: int) -> None:
     """Seed `random`, NumPy and torch, so that what draws from them depends on the seed alone.
@@ -19,8 +21,8 @@ def seed_global_generators(seed: int) -> None:
     _LATE_TORCH.seed = seed
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
-    elif _LATE_TORCH not in sys.meta_path:
-        sys.meta_path.insert(0, _LATE_TORCH)
+    else:
+        around_import("torch", _LATE_TORCH.import_and_seed)
 
 
 @contextmanager
@@ -37,27 +39,15 @@ def keeping_global_generators(with_torch: bool = True) -> Iterator[None]:
             torch.set_rng_state(states[2])
 
 
-class _SeedingTorchOnImport:
-    """An import hook. Importing torch ahead of time would cost each worker seconds."""
+class _LateTorch:
+    """The seed that torch gets when it is imported."""
 
     seed = 0
 
-    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
-        if name != "torch":
-            return None
-        found = (other.find_spec(name, path) for other in sys.meta_path if other is not self)
-        spec: Any = next(filter(None, found), None)
-        if spec is None or spec.loader is None:
-            return spec
-        execute = spec.loader.exec_module
-
-        def execute_and_seed(torch: Any) -> None:
-            with keeping_global_generators(with_torch=False):  # Later episodes skip the import.
-                execute(torch)
-            torch.manual_seed(self.seed)
-
-        spec.loader.exec_module = execute_and_seed
-        return spec
+    def import_and_seed(self, torch: Any, execute: Execute) -> None:
+        with keeping_global_generators(with_torch=False):  # Later episodes skip the import.
+            execute(torch)
+        torch.manual_seed(self.seed)
 
 
-_LATE_TORCH = _SeedingTorchOnImport()
+_LATE_TORCH = _LateTorch()
