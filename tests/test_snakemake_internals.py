@@ -71,6 +71,18 @@ def test_a_run_that_fails_before_its_first_job_leaves_no_older_latest(study):
     assert "refused or killed" in study.jostle("compare", code=2)
 
 
+def test_nor_does_it_leave_a_latest_whose_episodes_loaded_a_file_that_has_changed(tmp_path):
+    study = Study(tmp_path / "study", seeds=1)
+    with (study.folder / "toy_policy.py").open("a") as file:
+        file.write("\nGAIN = open('gain').read()\n")
+    (study.folder / "gain").write_text("1")
+    study.jostle("run")
+    for gain, is_kept in (("1", True), ("2", False)):
+        (study.folder / "gain").write_text(gain)
+        study.jostle("run", "no-such-target", code=2)
+        assert study.results.latest.exists() == is_kept
+
+
 def test_a_finished_run_is_rebuilt_only_if_it_is_damaged_or_forced(study):
     run = study.results.latest
     report = run / "report.html"

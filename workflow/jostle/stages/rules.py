@@ -100,9 +100,9 @@ class Rules:
             return
         shutil.rmtree(self.work.root, ignore_errors=True)
         was_to_run = self.snakemake.executor not in (None, "dryrun", "touch")
-        is_outdated = (
-            os.path.lexists(RESULTS.latest) and RESULTS.latest.resolve() != self.run.resolve()
-        )
+        is_done = self.invocation and self.invocation.is_done  # Not if a loaded file has changed.
+        is_current = is_done and RESULTS.latest.resolve() == self.run.resolve()
+        is_outdated = os.path.lexists(RESULTS.latest) and not is_current
         if was_to_run and is_outdated and not self._has_begun:
             with suppress(JostleError, OSError), lock(RESULTS):
                 retire_latest(RESULTS)
