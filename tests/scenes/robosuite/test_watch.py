@@ -101,3 +101,40 @@ def test_a_robot_that_waits_achieves_nothing_and_watching_changes_nothing(task):
         scene.step(idle.action)
     assert np.array_equal(scene.state(), state)
     scene.close()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("task", "options", "joints", "reached"),
+    [
+        ("Door", {}, {"Door_latch_joint": 1.0}, ["turned"]),
+        # The handle swings into the waiting hand.
+        ("Door", {"use_latch": False}, {"Door_hinge": 0.35}, ["reached", "opened"]),
+        (
+            "NutAssembly",
+            {},
+            {"RoundNut_joint0": [0.23, -0.1, 0.84, 1, 0, 0, 0]},
+            ["placed RoundNut"],
+        ),
+        ("PickPlace", {}, {"Can_joint0": [0.2, 0.4, 0.87, 1, 0, 0, 0]}, ["placed Can"]),
+    ],
+)
+def test_a_goal_is_reached_once_its_object_is_put_there(task, options, joints, reached):
+    scene = robosuite_scene(task, 5, {}, **options)
+    scene.reset(Start(0, 0, {}))
+    watch = scene.watch()
+    for joint, value in joints.items():
+        scene.env.sim.data.set_joint_qpos(joint, value)
+    scene.step(scene.idle_action())
+    watch.after_step()
+    assert story(watch) == (reached, None)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "options", [{"robots": "IIWA"}, {"gripper_types": "RethinkGripper"}, {"hard_reset": True}]
+)
+def test_a_lift_is_followed_with_other_grippers_and_on_a_new_model(options):
+    policy = Carrier("cube_pos", "cube_pos", stop_after="lift")
+    watch = watched(robosuite_scene("Lift", 120, {}, **options), policy, seed=1)
+    assert story(watch) == (PICKING, None)

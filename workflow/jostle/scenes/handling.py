@@ -5,7 +5,7 @@ A backend reports contacts and positions. The rules that turn them into labels a
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -71,7 +71,7 @@ class Contacts(NamedTuple):
     """The contacts at the end of a step."""
 
     touches: Mapping[str, Sequence[Touch]]
-    supported: Container[str]
+    supported: Set[str | None]
     """The objects that touch something other than a robot."""
     collision_force: float
 
@@ -122,11 +122,7 @@ class HandlingWatch(Watch, ABC):
         if self._tracks and not self._reached[GRASPED]:
             self._follow_others(touches)
         for goal in self.objective.goals:
-            track = self._tracks.get(goal.subject or "")
-            if (not self._reached[goal.name] or (track and track.is_dropped)) and goal.holds():
-                self._reached[goal.name] = True
-                if track:
-                    track.is_dropped = False
+            self._follow_goal(goal, self._tracks.get(goal.subject or ""))
 
     def reached(self) -> dict[str, bool]:
         return dict(self._reached)
@@ -166,6 +162,13 @@ class HandlingWatch(Watch, ABC):
             track.is_taken, track.is_dropped = False, not any(goal.is_near() for goal in goals)
         if not touches and height < self.objective.table_height - FALL:
             self._knocked_off = True
+
+    def _follow_goal(self, goal: Goal, track: _Track | None) -> None:
+        """Note a goal that is met. That also makes up for an earlier drop of its subject."""
+        if (not self._reached[goal.name] or (track and track.is_dropped)) and goal.holds():
+            self._reached[goal.name] = True
+            if track:
+                track.is_dropped = False
 
     def _follow_others(self, touches: Mapping[str, Sequence[Touch]]) -> None:
         self._steps_held = {

@@ -5,7 +5,6 @@ from typing import Any
 
 from jostle.scenes.handling import REACH, Contacts, HandlingWatch, Objective, Touch
 from jostle.scenes.sapien.world import World, bounds, is_free, moving_joints
-from jostle.scenes.scene import Array
 
 LIFTED = 0.02
 """The height, in metres, above which an object counts as lifted."""
@@ -43,7 +42,7 @@ class SapienWatch(HandlingWatch):
             self._names = {body: name for name, body in world.bodies.items()}
         touches: dict[str, list[Touch]] = {}
         supported: set[str] = set()
-        impulses: dict[frozenset[Any], Array] = {}
+        impulses: dict[frozenset[Any], Any] = {}
         for contact in world.physics.get_contacts():
             first, second = contact.bodies
             pressing = (point for point in contact.points if any(point.impulse.tolist()))
@@ -76,7 +75,7 @@ class SapienWatch(HandlingWatch):
     def is_within_reach(self, target: str) -> bool:
         low, high = bounds(self._world.bodies[target]).tolist()
         for pads in self._pads:
-            tip = sum((entity.pose * centre).p for entity, centre in pads) / len(pads)
+            tip: Any = sum((entity.pose * centre).p for entity, centre in pads) / len(pads)
             axes = zip(tip.tolist(), low, high, strict=True)
             if math.hypot(*(max(a - x, 0, x - b) for x, a, b in axes)) < REACH:
                 return True
