@@ -17,8 +17,13 @@ from planted_policies import random, share
 from jostle import api
 from jostle.analysis.inference.boundaries import Look
 from jostle.analysis.inference.estimate import ALPHA, Array, Z
-from jostle.analysis.inference.exact import sign_flip_p, sign_flip_p_of_reals
-from jostle.analysis.inference.paired import centre_and_error, margin_bound, mean_interval
+from jostle.analysis.inference.exact import sign_flip_p
+from jostle.analysis.inference.paired import (
+    centre_and_error,
+    margin_bound,
+    mean_interval,
+    paired_difference,
+)
 from jostle.analysis.inference.unpaired import small_sample_z, weighted_mean
 
 WORLDS = ("normal", "skewed", "skewed cost", "two-humped", "falls in 5%", "falls in 10%")
@@ -143,13 +148,12 @@ def false_verdict(world: str, design: tuple[int, int, int], paired: bool = True)
 
 
 def false_verdict_in_waves(world: str, seeds: int = 50, waves: int = 10) -> bool:
-    differences = np.subtract(*Case(world, "none", seeds, 1).draw(1)).ravel()
+    theirs, ours = (values.ravel() for values in Case(world, "none", seeds, 1).draw(1))
+    width = float(np.ptp([0, *theirs, *ours]))
+    looks = ((Look(wave, waves), wave * seeds // waves) for wave in range(1, waves + 1))
     return any(
-        Look(wave, waves).repeated_p(
-            sign_flip_p_of_reals(differences[: wave * seeds // waves], mid=True)
-        )
-        <= ALPHA
-        for wave in range(1, waves + 1)
+        (paired_difference(theirs[:played], ours[:played], look=look, width=width).p or 1) <= ALPHA
+        for look, played in looks
     )
 
 
@@ -175,19 +179,22 @@ def pairs_needed(chains: tuple[tuple[float, ...], ...], of_progress: bool, runs:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=500)
-    parser.add_argument("--only", choices=("verdicts", "coverage", "progress"))
+    parser.add_argument("--only", choices=("verdicts", "waves", "coverage", "progress"))
     arguments = parser.parse_args()
     runs = arguments.runs
     if arguments.only in (None, "verdicts"):
-        print(f"Runs with a false verdict: {DESIGNS} | unpaired 1 × 30 | in waves")
+        print(f"Runs with a false verdict: {DESIGNS} | unpaired 1 × 30")
         found = []
         for world in WORLDS:
             cells = [[false_verdict(world, design) for _ in range(runs)] for design in DESIGNS]
             cells.append([false_verdict(world, (1, 30, 1), False) for _ in range(runs)])
-            cells.append([false_verdict_in_waves(world) for _ in range(runs)])
             print(f"  {world:13}", " | ".join(map(share, cells)), flush=True)
             found.append(cells)
         print(f"  {'all':13}", " | ".join(map(share, np.hstack(found).tolist())))
+    if arguments.only in (None, "waves"):
+        print("Runs with a false verdict, with 50 seeds in 10 waves")
+        for world in WORLDS:
+            print(f"  {world:13}", share([false_verdict_in_waves(world) for _ in range(3 * runs)]))
     if arguments.only in (None, "coverage"):
         print("Worst coverage: a difference | a margin's bound | unpaired | a curve's point")
         for scenarios in (5, 10, 30, 120):

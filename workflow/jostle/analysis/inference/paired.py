@@ -11,6 +11,9 @@ from jostle.analysis.inference.sequential import sequential_interval, sequential
 # A margin is one-sided, so its bound needs 1.645 standard errors, and a little more for counts.
 _ONE_SIDED = 1.75 / Z
 _HELD_BACK = 1.5  # units, which makes the bound the exact one for a small sample with no failure
+# One fall can outweigh all earlier episodes, so a measure's looks are less alike than the
+# boundaries assume. Its p is made this much larger before it meets them.
+_FOR_JUMPS = 1.3
 _ROUNDING = 1e-9  # of a measure's range: a smaller difference is the arithmetic's, not a policy's
 
 
@@ -76,7 +79,8 @@ def difference_of_units(
         p = sign_flip_p_of_reals(sums, mid=look is not None)
     best_p, reachable_p = least_sign_flip_p(units), least_sign_flip_p(int(np.count_nonzero(sums)))
     if look:
-        p, best_p = look.repeated_p(p), look.repeated_p(best_p / 2)
+        caution = 1.0 if width is None else _FOR_JUMPS
+        p, best_p = (look.repeated_p(min(caution * each, 1.0)) for each in (p, best_p / 2))
     if sequential:
         values, counts = np.unique(means, return_counts=True)
         p = max(p, sequential_p(values * np.sign(difference), counts))
