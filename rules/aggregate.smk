@@ -8,6 +8,7 @@ rule aggregate_receipts:
         receipts=study.run / "receipts.parquet",
         results=study.run / "episode_results.jsonl",
         audit=study.run / "audit.json",
+        failures=study.run / "failures.json",
     log:
         study.work.log("aggregate_receipts"),
     localrule: True

@@ -1,13 +1,14 @@
 """The episodes behind a run's report, and whether the store still has them as they were."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from jostle.errors import counted
+from jostle.plan.measures import judges
 from jostle.plan.plan import ENTRY_COLUMNS, Episode, Plan
 from jostle.store.rows import row_keys
 from jostle.store.store import Store
@@ -41,16 +42,19 @@ def reported_in(plan: Plan, run: Path) -> list[Episode]:
 
 
 def departures(run: Path, store: Store) -> Iterator[str]:
-    table = _read(run, OUTCOME)
-    reported, stored = _outcomes(table), _outcomes(store.read(set(row_keys(table)), OUTCOME))
-    if lost := len(reported) - len(stored):
+    table, by_scene = _read(run, ["scene", *OUTCOME]), judges(Plan.read(run / "plan.json"))
+    keys, index = row_keys(table), store.index()
+    if lost := len(set(keys) - index.keys()):
         yield f"The store lacks {counted(lost, 'episode')} of the report. Run again."
-    if others := stored - reported:
+    columns = (table[name].to_pylist() for name in ["scene", *OUTCOME])
+    others = {
+        key
+        for key, scene, *outcome in zip(keys, *columns, strict=True)
+        if key in index
+        and attrgetter(*OUTCOME)(by_scene[scene].judged(index[key])) != tuple(outcome)
+    }
+    if others:
         yield (
             f"The store has another outcome than the report for {counted(len(others), 'episode')}. "
             "Write the report anew with `jostle run --forceall`."
         )
-
-
-def _outcomes(table: pa.Table) -> set[tuple[Any, ...]]:
-    return set(zip(row_keys(table), *(table[name].to_pylist() for name in OUTCOME), strict=True))

@@ -80,6 +80,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _choose(table: pa.Table, arguments: argparse.Namespace) -> list[Record]:
+    valid = table.filter(pc.field("status") == "ok")
+    if len(valid) and valid["success"].null_count == len(valid):
+        raise JostleError(
+            "Only successes are exported, and the scene has `success: false`. Give it a threshold, "
+            "as in `success: {measure: return, at_least: 1000}`, and run. That simulates nothing."
+        )
     chosen = pc.field("success") & (pc.field("status") == "ok")
     for column in FILTERS:
         if names := getattr(arguments, column):

@@ -51,7 +51,8 @@ def run(arguments: argparse.Namespace) -> int:
     tally, outcomes = take_stock(
         Surroundings(plan, study.folder, results, use_conda), Store(results)
     )
-    warn(draft.warnings + check_here(study, draft, results, use_conda, tally.setups))
+    replayed = (e.setup for e in tally.unmeasured if outcomes[e].loaded is not None)
+    warn(draft.warnings + check_here(study, draft, results, use_conda, tally.setups, replayed))
     if trusted := trusted_setups(tally, outcomes):
         count = sum(outcomes[episode].loaded is None for episode in tally.reused)
         print(f"note: {on_trust(count)}", file=sys.stderr)

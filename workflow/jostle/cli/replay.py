@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
     plan = Plan.read(folder / "plan.json")
     with replayer_of(folder, plan, episode["scene"], arguments.interpreter) as replayer:
         replay, no_video = _replay(replayer, row)
-    outcome = outcome_text(row["success"], row["steps"])
+    outcome = outcome_text(replayer.success(row), row["steps"], row["status"] == "error")
     if replay.mismatch:
         print(f"Mismatch: {replay.mismatch}.")
     else:

@@ -10,6 +10,7 @@ import numpy as np
 
 from jostle.episode.doubts import Doubts
 from jostle.episode.leaks import SceneKeeper
+from jostle.episode.meter import Measuring
 from jostle.episode.observation import Observation
 from jostle.episode.pace import Stopwatch
 from jostle.episode.perturbation import Perturbation
@@ -28,6 +29,7 @@ def run_episode(
     perturbations: Sequence[Perturbation],
     watch: Stopwatch | None = None,
     keeper: SceneKeeper | None = None,
+    measuring: Measuring | None = None,
 ) -> Record:
     """Play one episode. Every exception but UnavailableError becomes the record's `reason`.
 
@@ -35,7 +37,7 @@ def run_episode(
     """
     success: bool | None = None
     reason = None
-    with closing(Rollout(scene, perturbations)) as rollout:
+    with closing(Rollout(scene, perturbations, measuring=measuring or Measuring())) as rollout:
         try:
             success = _play(rollout, policy, start, watch or Stopwatch())
         except UnavailableError:
@@ -45,7 +47,7 @@ def run_episode(
             reason = str(error) if isinstance(error, PolicyError) else describe(error)
             if isinstance(error, PolicyError) and policy.settings.on_error == "fail":
                 success = False
-    policy.end(success)
+    policy.end(success if scene.settings.has_success else None)
     record = rollout.record(success, reason)
     if keeper and success is not None and (fault := Doubts(rollout, record, start, keeper).fault()):
         return rollout.record(None, fault)

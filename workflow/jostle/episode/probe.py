@@ -5,7 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from jostle.episode.meter import Measuring, Meter
 from jostle.episode.pictures import check_renderer
+from jostle.episode.readings import COLLISION_FORCE, MILESTONES, RETURN, fault_of, milestone_key
+from jostle.errors import JostleError
 from jostle.hashing import digest
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.scene import OUTCOME, PICTURE_PREFIX, Offers, Part, Scene, Start, as_success
@@ -59,6 +62,32 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
         idle_drift=idle_drift,
         lagging=lagging,
     )
+
+
+def try_measures(scene: Scene, params: Params, measuring: Measuring) -> list[str]:
+    """Warnings about the measures and milestones that fail on a first step.
+
+    They may yet work later in an episode. Only a success that can never be judged is refused.
+    """
+    start_digest(scene, params)
+    meter, settings = Meter(scene, measuring, []), measuring.settings
+    scene.step(scene.stand_in(scene.idle_action()))
+    meter.after_step()
+    readings = meter.readings(None)
+    has = {name: readings[name] is not None for name in (RETURN, COLLISION_FORCE)}
+    has["progress"] = bool(settings.milestones or readings[MILESTONES])
+    if settings.judged_by and not has.get(settings.judged_by, True):
+        raise JostleError(
+            f"its `success` is judged by '{settings.judged_by}', which '{scene.task}' doesn't "
+            "give. Name another measure."
+        )
+    names = {key: f"measure '{each['name']}'" for key, each in settings.measures.items()}
+    names |= {milestone_key(name): f"milestone '{name}'" for name in settings.milestones}
+    return [
+        f"{name} failed in a trial of one step of '{scene.task}': {fault}"
+        for key, name in names.items()
+        if (fault := fault_of(readings[key]))
+    ]
 
 
 def part_names(scene: Scene) -> list[str]:

@@ -47,6 +47,8 @@ class Record:
     """The policy's actions before any transform: a row of little-endian float64 for each step."""
     step_digests: bytes = b""
     """A little-endian CRC-32 of the state after each step."""
+    readings: dict[str, Any] | None = None
+    """What its measures are made from: see episode/readings.py."""
 
 
 class Trajectory:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from jostle.episode.meter import Measuring
 from jostle.episode.observation import Observation
 from jostle.episode.perturbation import Perturbation
 from jostle.episode.record import Record
@@ -87,6 +88,26 @@ def replay(
             look(observation)
     fields, absent = _stacked(list(seen.values()), scene, wanted)
     return Watched(rollout.record(success, reason), list(seen), in_force, fields, absent)
+
+
+def measure(
+    scene: Scene,
+    start: Start,
+    perturbations: Sequence[Perturbation],
+    actions: bytes,
+    measuring: Measuring,
+) -> Record:
+    """Play the actions again for the record's readings alone. Nothing is observed or rendered."""
+    with closing(Rollout(scene, perturbations, measuring=measuring)) as rollout:
+        try:
+            seed_global_generators(start.seed)
+            rollout.reset(start)
+            for action in as_actions(actions, scene):
+                if not rollout.is_over:
+                    rollout.step(action)
+        except (Exception, SystemExit) as error:
+            return rollout.record(None, describe(error))
+        return rollout.record(rollout.is_over and rollout.success)
 
 
 def _stacked(

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 
+from jostle.episode.meter import Measuring, Meter
 from jostle.episode.observation import Observation, keep_history
 from jostle.episode.perturbation import Perturbation
+from jostle.episode.readings import POLICY_ERROR, TERMINATED, TIMED_OUT
 from jostle.episode.record import Record, Trajectory, plain
 from jostle.episode.schedule import Schedule, changes_the_world
 from jostle.episode.windows import Window
@@ -24,7 +26,7 @@ class Rollout:
     generators is left to the caller, since a training loop owns them.
 
     `max_steps` replaces the scene's limit. `keeps_trajectory=False` saves the memory and the time
-    of the record's actions and digests.
+    of the record's actions and digests. With `measuring`, the record also has readings.
     """
 
     def __init__(
@@ -33,6 +35,7 @@ class Rollout:
         perturbations: Sequence[Perturbation],
         max_steps: int | None = None,
         keeps_trajectory: bool = True,
+        measuring: Measuring | None = None,
     ) -> None:
         self.scene = scene
         self.perturbations = perturbations
@@ -44,6 +47,9 @@ class Rollout:
         self._max_steps = max_steps or 0
         self._ends_at_success = scene.settings.success_at == "first"
         self._trajectory = Trajectory() if keeps_trajectory else None
+        self._measuring = measuring
+        self._meter: Meter | None = None
+        self._ending: str | None = None
         self._start_digest: str | None = None
         self._undo = ExitStack()
 
@@ -66,6 +72,8 @@ class Rollout:
         self._max_steps = self._max_steps or scene.max_steps
         self.schedule = Schedule(scene, self.perturbations, start.seed, self._max_steps)
         self.schedule.begin_step(0)
+        if self._measuring and self._trajectory:
+            self._meter = Meter(scene, self._measuring, self._trajectory.actions)
 
     def observe(self) -> Observation:
         """The current step's observation, as perturbed. Call its `end_step` once it is read."""
@@ -85,10 +93,19 @@ class Rollout:
             trajectory.states.append(scene.state().tobytes())
         self.steps += 1
         self.success = success = as_success(success, OUTCOME)
+        if self._meter:
+            self._meter.after_step()
         if ended or self.steps == self._max_steps or (success and self._ends_at_success):
             self.is_over = True
+            if not (success and self._ends_at_success):
+                self._ending = TERMINATED if ended and not self._timed_out() else TIMED_OUT
         else:
             schedule.begin_step(self.steps)
+
+    def _timed_out(self) -> bool:
+        """Whether it was at a time limit that the simulator ended the episode."""
+        said = self.scene.timed_out() if callable(self.scene.timed_out) else None
+        return self.steps in (self._max_steps, self.scene.step_limit) if said is None else said
 
     def go_on(self) -> None:
         """Begin one more step, although the episode is over."""
@@ -108,6 +125,12 @@ class Rollout:
         if success is not None:
             record.status, why = self.schedule.judge()
             record.reason = why or reason
+            if self._meter:
+                record.readings = self._meter.readings(
+                    self._ending if self.is_over else POLICY_ERROR
+                )
+            if not self.scene.settings.has_success:
+                record.success = None
         return record
 
     def close(self) -> None:

@@ -11,7 +11,7 @@ import re
 import stat
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib.util import source_from_cache
 from pathlib import Path
 from types import FrameType
@@ -160,6 +160,15 @@ class Witness:
             "modules": dict(self._users_modules()),
             "engines": {name: found for name in loaded if (found := _version(name))},
         }
+
+    @contextmanager
+    def looking_away(self) -> Iterator[None]:
+        """Leave out what the block reads, since no episode depends on it."""
+        before = dict(self._sightings)
+        try:
+            yield
+        finally:
+            self._sightings = before
 
     def saw(self, name: Any, if_absent: bool = False) -> None:
         """Note the file of this name, and for a model, the files that it refers to."""

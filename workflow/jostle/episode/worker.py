@@ -17,11 +17,13 @@ from jostle.effects.registry import find_effect
 from jostle.episode.installed import version
 from jostle.episode.leaks import SceneKeeper
 from jostle.episode.loop import run_episode
+from jostle.episode.meter import Measuring
 from jostle.episode.pace import Stopwatch
 from jostle.episode.perturbation import Perturbation
-from jostle.episode.probe import probe
+from jostle.episode.probe import probe, try_measures
+from jostle.episode.readings import MeterSettings
 from jostle.episode.record import plain
-from jostle.episode.replay import replay
+from jostle.episode.replay import measure, replay
 from jostle.episode.witness import Witness
 from jostle.errors import JostleError, describe
 from jostle.loading import distrust_file_times
@@ -50,6 +52,7 @@ class Worker:
         settings: dict[str, Any],
         versions: dict[str, str | None],
         effects: list[str],
+        measuring: dict[str, Any] | None = None,
     ) -> dict[str, str]:
         for name, planned in versions.items():
             if planned is None and (found := version(name)):
@@ -71,6 +74,8 @@ class Worker:
         for effect in effects:  # Before a policy's `path` can shadow them.
             find_effect(effect)
         self.keeper = SceneKeeper(backend, task, SceneSettings(**settings))
+        with self.witness.looking_away():
+            self.measuring = Measuring(MeterSettings(**measuring or {}))
         return dict(self.scene.details)
 
     def open_policy(self, settings: dict[str, Any]) -> None:
@@ -91,6 +96,7 @@ class Worker:
             new = keeper.fingerprint(params)
             found.repeatable = bool(used and new and used.behaviour[0] == new.behaviour[0])
             found.leaks = bool(used and new and used.behaviour != new.behaviour)
+        found.measure_warnings = try_measures(keeper.fresh(params), params, self.measuring)
         return plain(asdict(found))
 
     def files_read(self) -> list[str]:
@@ -103,7 +109,9 @@ class Worker:
         watch, is_first, self.has_played = Stopwatch(), not self.has_played, True
         begin = Start(*start)
         scene = self.keeper.fresh(begin.params, declared)
-        record = run_episode(scene, self.policy, begin, declared, watch, self.keeper)
+        record = run_episode(
+            scene, self.policy, begin, declared, watch, self.keeper, self.measuring
+        )
         return {
             **vars(record),
             "pace": vars(watch.pace(self.scene.max_steps, is_first)),
@@ -111,8 +119,23 @@ class Worker:
             "witnessed": self.witness.report(),
             "variables": sorted(self.witness.variables),
             "draws": json.dumps(record.draws),
+            "readings": record.readings and json.dumps(record.readings, sort_keys=True),
             "receipts": [vars(receipt) for receipt in record.receipts],
             "actions": b64encode(record.actions).decode(),
+            "step_digests": b64encode(record.step_digests).decode(),
+        }
+
+    def measure(
+        self, start: list[Any], perturbations: list[dict[str, Any]], actions: str
+    ) -> dict[str, Any]:
+        """Replay an episode for its readings, with the digests that show whether they are its."""
+        declared = [Perturbation(**perturbation) for perturbation in perturbations]
+        begin = Start(*start)
+        scene = self.keeper.fresh(begin.params, declared)
+        record = measure(scene, begin, declared, b64decode(actions), self.measuring)
+        names = ("start_digest", "success", "reason", "readings")
+        return {
+            **{name: getattr(record, name) for name in names},
             "step_digests": b64encode(record.step_digests).decode(),
         }
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
+from jostle.plan.measures import Purpose
 from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Cell, Episode, Plan
 
@@ -23,6 +24,8 @@ class Chooser(ABC):
     policies: list[str]
     may_stop_early: ClassVar[bool] = False
     """Whether it may take fewer episodes than its budget."""
+    goes_by: ClassVar[Purpose] = "judged_by"
+    """The measures that its choices depend on. Its job fills them in where episodes lack them."""
 
     @property
     @abstractmethod
@@ -47,11 +50,11 @@ class Chooser(ABC):
         """
 
     def follow(self, outcomes: Outcomes) -> tuple[list[Episode], bool]:
-        """The episodes up to the first batch that isn't all valid, and whether that was all."""
+        """The episodes up to the first batch that isn't all known, and whether that was all."""
         taken: list[Episode] = []
         for batch in self.batches(outcomes):
             taken += batch
-            if not all(map(outcomes.is_valid, batch)):
+            if not all(outcomes.is_valid(e) and not outcomes.lacks(e, self.goes_by) for e in batch):
                 return taken, False
         return taken, True
 

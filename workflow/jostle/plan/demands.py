@@ -55,6 +55,7 @@ def warnings(demands: Demands, task: str, offered: Capabilities) -> Iterator[str
             f"{demands.where}: the `reset` of '{task}' doesn't undo all that came before, so it is "
             "built anew for each episode, which takes longer."
         )
+    yield from (f"scene '{demands.scene}': {warning}" for warning in offered.measure_warnings)
     for name in offered.idle_params:
         if name in demands.params:
             yield (

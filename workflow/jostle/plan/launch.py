@@ -6,11 +6,13 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from jostle.episode.readings import MeterSettings
 from jostle.files import at_home
 from jostle.plan.plan import Plan, PlannedScene, Scenario, Setup
 from jostle.policies.policy import PolicySettings
 from jostle.scenes.scene import SceneSettings
 from jostle.study.config import Config, PolicyConfig
+from jostle.study.measures import Threshold
 
 
 def python_command(interpreter: str | None, folder: Path) -> str:
@@ -32,13 +34,29 @@ def with_task(value: Any, task: str) -> Any:
 def scene_request(
     keys: PlannedScene, task: str, versions: Mapping[str, str | None], effects: list[str]
 ) -> dict[str, Any]:
+    settings = keys.model_dump(mode="json", include={f.name for f in fields(SceneSettings)})
+    if keys.runs_to_its_end:
+        settings |= {"success": None, "success_at": "end", "has_success": False}
     return {
         "backend": keys.backend,
         "task": task,
-        "settings": keys.model_dump(mode="json", include={f.name for f in fields(SceneSettings)}),
+        "settings": settings,
         "versions": versions,
         "effects": effects,
+        "measuring": vars(_meter_settings(keys)),
     }
+
+
+def _meter_settings(keys: PlannedScene) -> MeterSettings:
+    measures = {
+        keys.reading_key(name): {
+            "name": name,
+            **each.model_dump(include={"info", "python", "take"}),
+        }
+        for name, each in keys.measures.items()
+    }
+    judged_by = keys.success.measure if isinstance(keys.success, Threshold) else None
+    return MeterSettings(measures, keys.milestones, keys.measure_files, judged_by)
 
 
 def episode_request(scenario: Scenario, seed: int) -> dict[str, Any]:

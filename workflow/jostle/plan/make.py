@@ -15,6 +15,7 @@ from jostle.plan.expand import Scenarios, SetExpansion
 from jostle.plan.launch import scene_request
 from jostle.plan.plan import Cell, Plan, PlannedConfig, PlannedSet, Setup
 from jostle.plan.probes import Probe, trials
+from jostle.plan.search import search_faults
 from jostle.plan.servers import ServerDemands, declared_servers
 from jostle.plan.setups import Setups, scene_identity
 from jostle.plan.sources import Interpreter, Sources
@@ -66,13 +67,16 @@ def make_plan(
         _refuse_too_many(sets)
         cells = in_waves([cell for expansion in sets for cell in _cells(expansion, scenarios)])
     faults = [fault for expansion in sets for fault in expansion.faults]
-    faults += wave_faults(study, cells)
+    faults += [*wave_faults(study, cells), *search_faults(study, cells)]
     servers = declared_servers(study)
     faults += (fault for server in servers for fault in server.faults())
     config = _resolved_config(study, faults)
     setups = Setups(study, sources, use_conda)
+    for scene in dict.fromkeys(each.keys.scene for each in sets):
+        config.scenes[scene] = setups.with_measure_sources(scene, config.scenes[scene])
     used = dict.fromkeys((each.keys.scene, task) for each in sets for task in each.tasks)
     made = [setup for pair in used for setup in setups.make(*pair, scenarios.users_effects)]
+    faults += _twin_scene_faults(study, made)
     probes = list(_probes(study, config, sets, setups))
     if needed := {(each.keys.scene, case.task) for each in sets for case in each.unsettled}:
         offered = prober([probe for probe in probes if (probe.scene, probe.task) in needed])
@@ -89,7 +93,7 @@ def make_plan(
         scenarios=scenarios.by_id,
         cells=cells,
         versions=analysis_versions(),
-        study_files=[] if faults else sorted(set(_study_files(study, sources))),
+        study_files=[] if faults else sorted(set(_study_files(study, config, sources))),
     )
     return Draft(
         plan,
@@ -124,6 +128,20 @@ def _cells(expansion: SetExpansion, scenarios: Scenarios) -> list[Cell]:
     except JostleError as error:
         expansion.faults.append(f"{expansion.declared.where('perturbations')}: {error}")
         return []
+
+
+def _twin_scene_faults(study: Study, setups: list[Setup]) -> Iterator[str]:
+    """Scenes that share episodes simulate each once, so they must take the same readings."""
+    scenes, first = study.config.scenes, dict[str, str]()
+    for setup in setups:
+        keys = scenes[setup.scene]
+        shared = content_hash([scene_identity(keys), setup.task, setup.digest])
+        twin = first.setdefault(shared, setup.scene)
+        if (keys.measures, keys.milestones) != (scenes[twin].measures, scenes[twin].milestones):
+            yield (
+                f"{study.where('scenes', setup.scene)}: the scenes '{twin}' and '{setup.scene}' "
+                "have the same episodes. Give them the same `measures` and `milestones`."
+            )
 
 
 def _resolved_config(study: Study, faults: list[str]) -> PlannedConfig:
@@ -161,9 +179,10 @@ def _probes(
         )
 
 
-def _study_files(study: Study, sources: Sources) -> Iterator[str]:
+def _study_files(study: Study, config: PlannedConfig, sources: Sources) -> Iterator[str]:
     yield study.file.path.name
     yield from study.config.scenarios
+    yield from (name for keys in config.scenes.values() for name in keys.measure_files)
     yield from (keys.conda for keys in study.config.scenes.values() if keys.conda)
     for keys in (declared.keys for declared in study.sets):
         if keys.task_config:

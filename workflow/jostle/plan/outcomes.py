@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from jostle.plan.loaded import Surroundings
+from jostle.plan.measures import Measured, Purpose, judges
 from jostle.plan.plan import Episode
 from jostle.store.rows import ID_LENGTH
 from jostle.store.store import Stored
@@ -25,6 +26,7 @@ class Outcomes:
             self._recorded[key[:ID_LENGTH]].append(index[key])
         self._fresh: dict[tuple[str, str | None], Stored] = {}
         self._paths = {name: keys.path for name, keys in now.plan.config.policies.items()}
+        self._judges = judges(now.plan)
 
     def key(self, episode: Episode) -> tuple[str, str | None]:
         """What tells episodes apart before they have run: two checkouts can share an id."""
@@ -41,9 +43,22 @@ class Outcomes:
         return best
 
     def __getitem__(self, episode: Episode) -> Stored:
+        """An episode's best row, with the status and the success that its scene's keys give it."""
         if (row := self.get(episode)) is None:
             raise KeyError(episode.id)
-        return row
+        return self._judges[episode.setup.scene].judged(row)
+
+    def measured(self, episode: Episode) -> Measured:
+        if (row := self.get(episode)) is None:
+            raise KeyError(episode.id)
+        return self._judges[episode.setup.scene].measure(row)
+
+    def lacks(self, episode: Episode, purpose: Purpose = "named") -> set[str]:
+        """The measures that a valid episode needs a replay for, among a Judge's list of names."""
+        judge = self._judges[episode.setup.scene]
+        names = getattr(judge, purpose)
+        row = self.get(episode) if names else None
+        return judge.lacking(row, names) if row and row.status != "error" else set()
 
     def row_key(self, episode: Episode) -> str:
         """The key, in the store, of an episode's best row."""

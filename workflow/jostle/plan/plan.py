@@ -28,6 +28,16 @@ class PlannedScene(SceneConfig):
 
     instructions: Any = None
     """The content of the file of wordings, in place of its path."""
+    measure_sources: dict[str, str] = {}
+    """A hash of the source behind each `python` of its measures."""
+    measure_files: dict[str, str] = {}
+    """The SHA-256 of each file of that source, by its path from the study's folder."""
+
+    def reading_key(self, name: str) -> str:
+        """The hash of the definition of one of its measures, under which the values are stored."""
+        measure = self.measures[name]
+        source = self.measure_sources.get(measure.python or "")
+        return content_hash([measure.info, measure.python, source, measure.take])[:16]
 
 
 class PlannedConfig(Config):

@@ -1,12 +1,13 @@
 """The chooser behind `search`: one policy's levels, picked to find its breaking point."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from jostle.analysis.search import next_rung
 from jostle.plan.chooser import Chooser
 from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Cell, Episode, Plan
+from jostle.study.study import Study
 
 
 class Search(Chooser):
@@ -48,3 +49,14 @@ def searches(plan: Plan) -> Iterator[Search]:
     for ladder in ladders.values():
         for policy in plan.setups_of(ladder[0], ladder[0].scenarios[0].scenario):
             yield Search(plan, ladder, [policy])
+
+
+def search_faults(study: Study, cells: Sequence[Cell]) -> Iterator[str]:
+    searching = {cell.set for cell in cells if cell.search is not None}
+    for declared in (each for each in study.sets if each.keys.id in searching):
+        if study.config.scenes[declared.keys.scene].success is False:
+            yield (
+                f"{declared.where('perturbations')}: a search looks for where success breaks, and "
+                f"scene '{declared.keys.scene}' has `success: false`. Give it a threshold, as in "
+                "`success: {measure: return, at_least: 1000}`, or use `sweep`."
+            )

@@ -12,7 +12,7 @@ from jostle.files import at_home
 from jostle.hashing import content_hash
 from jostle.plan.corrections import robotwin_corrections
 from jostle.plan.launch import with_task
-from jostle.plan.plan import Identity, Setup
+from jostle.plan.plan import Identity, PlannedScene, Setup
 from jostle.plan.servers import server_identity
 from jostle.plan.sources import CondaEnvironment, Content, Interpreter, Sources, check_defined
 from jostle.policies import servers
@@ -23,6 +23,7 @@ from jostle.study.study import Study
 SCENE_KEYS_OUTSIDE_IDENTITY = {
     *("tasks", "files", "interpreter", "conda", "resources"),
     "idle_action",  # A correction puts it in the ids of the scenarios that it changes.
+    *("measures", "milestones", "measure_sources", "measure_files"),
 }
 POLICY_KEYS_OUTSIDE_IDENTITY = {
     *("openpi", "vla_eval", "serve", "path", "api_key_env", "scenes", "workers", "resources"),
@@ -37,6 +38,9 @@ def scene_identity(keys: SceneConfig) -> dict[str, Any]:
     """The keys that a base's id covers. Defaults are left out, so that a new key changes no id."""
     defaults = find_backend(keys.backend).default_options
     identity = keys.model_dump(exclude=SCENE_KEYS_OUTSIDE_IDENTITY, exclude_defaults=True)
+    if keys.runs_to_its_end:  # Whatever the threshold, the same things happen.
+        identity = {**identity, "success": False}
+        identity.pop("success_at", None)
     options = {
         name: value
         for name, value in identity.pop("options", {}).items()
@@ -96,6 +100,16 @@ class Setups:
             yield
         except (JostleError, OSError) as error:
             self.faults.append(f"{self.study.where(section, name)}: {kind} '{name}': {error}")
+
+    def with_measure_sources(self, scene: str, keys: PlannedScene) -> PlannedScene:
+        """A scene's keys, with the hashes of the source behind its measures."""
+        sources: dict[str, Content] = {}
+        for reference in filter(None, (measure.python for measure in keys.measures.values())):
+            with self._noting("scenes", "scene", scene):
+                sources[reference] = self.sources.module(reference, self.interpreter(scene))
+        hashes = {reference: content_hash(each.identity) for reference, each in sources.items()}
+        files = {name: sha256 for each in sources.values() for name, sha256 in each.files.items()}
+        return keys.model_copy(update={"measure_sources": hashes, "measure_files": files})
 
     def _interpreter(self, scene: str) -> Interpreter:
         return Interpreter.of(self.study.config.scenes[scene], self.study.folder, self.use_conda)

@@ -20,6 +20,8 @@ from jostle.study.resources import Resources, of_one_job
 
 MOST_EPISODES = 5_000
 """A supervisor keeps its shard's rows in memory."""
+FEWEST_REPLAYS = 20
+"""The fewest replays that are worth opening a scene once more for."""
 GUESS = Timing(start_s=1, episode_s=1, longest_s=1)
 """The stand-in by which a setup that hasn't been timed is weighed against the others."""
 CLIENTS_PER_SERVER_JOB = 4
@@ -52,13 +54,15 @@ class Shard:
     """The place of its chooser among those of the whole plan."""
     repeats: list[tuple[str, str]] = field(default_factory=list)
     """The scenes and policies whose first episode it plays twice."""
+    replays: bool = False
+    """Whether its episodes are stored ones that lack a measure. It then needs no policy."""
 
     @cached_property
     def id(self) -> str:
         setups = [setup.digest for setup in self.plan.setups]
         paths = [keys.path for keys in self.policies.values()]  # Two checkouts can share ids.
         episodes = [each.id for each in self.episodes]
-        return content_hash([setups, paths, self.chooser_number, episodes])
+        return content_hash([setups, paths, self.chooser_number, episodes, self.replays])
 
     @cached_property
     def chooser(self) -> Chooser | None:
@@ -84,13 +88,15 @@ class Shard:
         caps = [keys.workers for keys in self.policies.values() if keys.workers]
         if self.chooser:
             return min([threads, self.chooser.batch_size, *caps])
-        if self.plan.policy_keys(self.plan.setups[0]).python:
+        if self.replays or self.plan.policy_keys(self.plan.setups[0]).python:
             return 1
         cap = min(caps, default=CLIENTS_PER_SERVER_JOB)
         # The most that divides the cap, so that whole jobs can reach it.
         return min(self.count, max(n for n in range(1, CLIENTS_PER_SERVER_JOB + 1) if cap % n == 0))
 
     def resources(self, threads: int = 1) -> Resources:
+        if self.replays:
+            return dict(self.scene_keys.resources)
         own = {name: keys.resources for name, keys in self.policies.items()}
         return of_one_job(self.scene_keys.resources, own, threads)
 
@@ -114,6 +120,7 @@ class Shard:
             content["attempts"],
             content["chooser_number"],
             repeats,
+            content["replays"],
         )
 
 
@@ -152,6 +159,22 @@ def pack(
         pieces = max(pieces, math.ceil(len(group) / MOST_EPISODES))
         shards += _deal(plan, group, min(pieces, len(group)), tally.attempts)
     return list({shard.id: shard for shard in shards}.values())
+
+
+def pack_replays(plan: Plan, tally: Tally, slots: int) -> list[Shard]:
+    """The shards that fill in measures. A chooser with a job does that for its own episodes."""
+    theirs = {episode.id for each in tally.open_choosers for episode in tally.taken[each.number]}
+    groups: dict[tuple[str, str, str], list[Episode]] = defaultdict(list)
+    for episode in tally.unmeasured:
+        if episode.id not in theirs:
+            groups[episode.setup.names].append(episode)
+    share = max(math.ceil(len(tally.unmeasured) / slots), FEWEST_REPLAYS)
+    size = min(plan.config.shard_episodes or share, MOST_EPISODES)
+    return [
+        replace(shard, replays=True)
+        for group in groups.values()
+        for shard in _deal(plan, group, math.ceil(len(group) / size), {})
+    ]
 
 
 def _group_of(plan: Plan, setup: Setup) -> tuple[str, str, str]:

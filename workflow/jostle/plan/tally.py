@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from jostle.analysis.phrases import listed
 from jostle.errors import counted
 from jostle.plan.chooser import Chooser
 from jostle.plan.choosers import choosers
@@ -31,6 +32,10 @@ class Tally:
     open_choosers: list[OpenChooser] = field(default_factory=list)
     attempts: dict[str, int] = field(default_factory=dict)
     """How often each missing episode has ended in an error."""
+    unmeasured: list[Episode] = field(default_factory=list)
+    """The reused episodes that have to be replayed, since they lack a measure."""
+    lacking: list[str] = field(default_factory=list)
+    """The names of the measures that they lack."""
 
     @property
     def setups(self) -> list[Setup]:
@@ -43,10 +48,17 @@ class Tally:
         return len(self.missing) + sum(each.left for each in self.open_choosers)
 
     def describe(self, to_simulate: int) -> str:
-        """The sentence that says how many episodes a run simulates, and how many it reuses."""
-        limit = "Up to " * any(each.chooser.may_stop_early for each in self.open_choosers)
+        """The text that says how many episodes a run simulates, reuses and replays."""
+        # Once it has its measures, a chooser may find the rest of its episodes in the store.
+        limit = "Up to " * any(
+            c.chooser.may_stop_early or bool(self.unmeasured) for c in self.open_choosers
+        )
         reused = len(self.reused)
-        return f"{limit}{counted(to_simulate, 'episode')} to simulate, and {reused:,} to reuse."
+        text = f"{limit}{counted(to_simulate, 'episode')} to simulate, and {reused:,} to reuse."
+        if self.unmeasured:
+            replayed = counted(len(self.unmeasured), "stored episode")
+            text += f"\n{replayed} to replay, with no policy, to fill in {listed(self.lacking)}."
+        return text
 
 
 def tally(plan: Plan, outcomes: Outcomes) -> Tally:
@@ -65,4 +77,15 @@ def tally(plan: Plan, outcomes: Outcomes) -> Tally:
         if not is_done:
             open_choosers.append(OpenChooser(chooser, number, chooser.budget - len(found)))
     attempts = {episode.id: row.attempt for episode in missing if (row := outcomes.get(episode))}
-    return Tally(list(reused.values()), taken, missing, open_choosers, attempts)
+    lacking = [
+        (episode, names) for episode in reused.values() if (names := outcomes.lacks(episode))
+    ]
+    return Tally(
+        list(reused.values()),
+        taken,
+        missing,
+        open_choosers,
+        attempts,
+        unmeasured=[episode for episode, _ in lacking],
+        lacking=sorted({name for _, names in lacking for name in names}),
+    )

@@ -9,18 +9,20 @@ import pyarrow as pa
 from jostle.analysis.compare import compare
 from jostle.plan.chooser import Chooser
 from jostle.plan.columns import planned_columns
+from jostle.plan.measures import measured_columns, table_metadata
 from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Cell, Episode, Plan
 from jostle.study.study import Study
 
 MOST_WAVES = 10
-_OUTCOME = ("status", "success", "start_digest", "trajectory_digest")
+_OUTCOME = ("steps", "start_digest", "trajectory_digest")
 
 
 class Waves(Chooser):
     """Takes every cell that no search has, so that it stops on the rows that `compare` will see."""
 
     may_stop_early = True
+    goes_by = "compared"
 
     @property
     def name(self) -> str:
@@ -43,7 +45,9 @@ class Waves(Chooser):
             yield wave
             rows = [outcomes[episode] for episode in wave]
             known = {name: [getattr(row, name) for row in rows] for name in _OUTCOME}
-            tables.append(pa.table(planned_columns(self.plan, wave) | known))
+            known |= measured_columns(self.plan, wave, list(map(outcomes.measured, wave)))
+            columns = planned_columns(self.plan, wave) | known
+            tables.append(pa.table(columns, metadata=table_metadata(self.plan)))
             table, config = pa.concat_tables(tables, promote_options="default"), self.plan.config
             if compare(table, baseline=config.baseline, **config.compare.model_dump()).decided:
                 return

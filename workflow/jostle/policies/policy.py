@@ -56,7 +56,7 @@ class Policy(ABC):
         """Return one action, or a chunk of them."""
 
     def end(self, success: bool | None) -> None:  # noqa: B027 (optional)
-        """Finish an episode. `success` is None if it ended in an error."""
+        """Finish an episode. `success` is None after an error, or if the scene doesn't judge it."""
 
     def close(self) -> None:  # noqa: B027 (optional)
         """Release what the policy holds."""

@@ -128,6 +128,11 @@ def _strip(panel: Panel, step: int, end: int) -> Image.Image:
     return strip
 
 
-def outcome_text(success: bool | None, steps: int) -> str:
-    words = {True: "succeeded in", False: "failed after", None: "an error after"}
+def outcome_text(success: bool | None, steps: int, is_error: bool = True) -> str:
+    """An episode's end in words. Without a success, `is_error` says whether that is why."""
+    words = {
+        True: "succeeded in",
+        False: "failed after",
+        None: "an error after" if is_error else "ended after",
+    }
     return f"{words[success]} {counted(steps, 'step')}"

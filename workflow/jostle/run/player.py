@@ -1,6 +1,7 @@
 """Playing episodes in a worker that is started, and started again, as needed."""
 
 import time
+from base64 import b64encode
 from collections import defaultdict
 from pathlib import Path
 from typing import IO
@@ -52,6 +53,8 @@ class Player:
         self.slot = slot
         self.worker: WorkerProcess | None = None
         self.setup: Setup | None = None
+        self._bare_task: tuple[str, str] | None = None
+        """The scene and task of a worker that holds no policy, and only replays."""
         self.details = "{}"
         self.variables: list[str] = []
         """The environment variables that users' code has read in the worker."""
@@ -91,10 +94,28 @@ class Player:
                 self.paces[setup.names] += Pace(**pace)
         return outcome | {"details": self.details}
 
+    def open_without_policy(self, setup: Setup) -> None:
+        """Have a worker that can `measure` the setup's episodes."""
+        if self.setup is not setup and self._bare_task != (task := (setup.scene, setup.task)):
+            self.close_worker()
+            self.open_scene(setup)
+            self._bare_task = task
+
+    def measure(self, episode: Episode, actions: bytes) -> Row:
+        """The readings and the digests of a replay of these actions."""
+        assert self.worker
+        request = episode_request(episode.scenario, episode.seed)
+        request["actions"] = b64encode(actions).decode()
+        try:
+            return dict(self.worker.ask("measure", request, self.plan.config.episode_timeout_s))
+        except JostleError:
+            self.close_worker()
+            raise
+
     def _open(self, setup: Setup) -> WorkerProcess:
         if self.worker and setup is self.setup:
             return self.worker
-        if self.setup and not self._can_switch(self.setup, setup):
+        if self._bare_task or (self.setup and not self._can_switch(self.setup, setup)):
             self.close_worker()
         began, keys = time.monotonic(), self.plan.policy_keys(setup)
         if not keys.serve:
@@ -134,6 +155,7 @@ class Player:
 
     def close_worker(self) -> None:
         worker, self.worker, self.setup = self.worker, None, None
+        self._bare_task = None
         self._recorder = Recorder(self._recorder.now)
         if worker:
             worker.close()

@@ -10,12 +10,13 @@ import numpy as np
 
 from jostle.errors import JostleError
 from jostle.plan.launch import episode_request, scene_request
+from jostle.plan.measures import Judge
 from jostle.plan.plan import Plan
 from jostle.run.worker_process import WorkerProcess
 from jostle.scenes.backends import find_backend
 from jostle.scenes.scene import PICTURE_PREFIX, Array
 from jostle.store.rows import Row, by_key
-from jostle.store.store import Store
+from jostle.store.store import Store, Stored
 from jostle.study.config import Camera
 
 STORED = [
@@ -51,9 +52,13 @@ class Replay:
     def mismatch(self) -> str | None:
         if self.parted_at is None:
             return None
-        where = "at the start" if self.parted_at == AT_THE_START else f"at step {self.parted_at}"
-        cause = f" ({self.stopped_by})" if self.stopped_by else ""
-        return f"the replay parts from the stored episode {where}{cause}"
+        return describe_parting(self.parted_at, self.stopped_by)
+
+
+def describe_parting(step: int, stopped_by: str | None) -> str:
+    where = "at the start" if step == AT_THE_START else f"at step {step}"
+    cause = f" ({stopped_by})" if stopped_by else ""
+    return f"the replay parts from the stored episode {where}{cause}"
 
 
 def read_stored(store: Store, keys: set[str]) -> dict[str, Row]:
@@ -68,6 +73,7 @@ class Replayer:
     ) -> None:
         self.plan, self.keys = plan, plan.config.scenes[scene]
         self.interpreter, self.folder, self.log = interpreter, folder, log
+        self._judge = Judge(plan, scene)
         self._simulator = plan.simulator(scene)
         self._worker: WorkerProcess | None = None
         self._opened: dict[str, Any] | None = None
@@ -87,6 +93,7 @@ class Replayer:
         opening = scene_request(
             self.keys.model_copy(update={"cameras": declared}), scenario.task, {}, []
         )
+        del opening["measuring"]  # A measure's source may have changed since the run.
         request = {
             **episode_request(scenario, row["seed"]),
             "actions": b64encode(row["actions"]).decode(),
@@ -111,10 +118,14 @@ class Replayer:
             fields,
             answer["absent"],
             np.frombuffer(row["actions"], "<f8").reshape(-1, answer["action_size"]),
-            _parted_at(row, answer),
+            parted_at(row, answer),
             answer["reason"],
             answer["versions"],
         )
+
+    def success(self, row: Row) -> bool | None:
+        """A stored episode's success, as the run judged it."""
+        return self._judge.judged(Stored._make(row[name] for name in Stored._fields)).success
 
     def other_versions(self, replay: Replay) -> list[str]:
         return [
@@ -141,7 +152,8 @@ class Replayer:
             worker.close()
 
 
-def _parted_at(row: Row, answer: dict[str, Any]) -> int | None:
+def parted_at(row: Row, answer: dict[str, Any]) -> int | None:
+    """The first step on which a worker's replay differs from the stored episode, if any."""
     if answer["start_digest"] != row["start_digest"]:
         return AT_THE_START
     stored, again = (
@@ -153,6 +165,6 @@ def _parted_at(row: Row, answer: dict[str, Any]) -> int | None:
         return int(differing[0])
     if len(again) < len(stored):
         return shared
-    if row["status"] != "error" and bool(answer["success"]) != row["success"]:
+    if row["status"] != "error" and bool(answer["success"]) != bool(row["success"]):
         return shared - 1
     return None

@@ -19,6 +19,7 @@ from jostle.plan.shards import Shard
 from jostle.plan.taken import TakenLog
 from jostle.plan.timings import add_timing
 from jostle.run.difference import as_stored, difference
+from jostle.run.filling import Filler
 from jostle.run.player import Player
 from jostle.store.journal import Journal
 from jostle.store.rows import Row
@@ -51,8 +52,11 @@ class Supervisor:
         self.is_wanted = is_wanted
         self.on_progress = on_progress
         self.journal = Journal(store.results.journals)
-        self.outcomes = read_outcomes() if shard.chooser or resumed else None
+        self.outcomes = read_outcomes() if shard.chooser or shard.replays or resumed else None
         """Finished episodes, from which a chooser picks its next batch."""
+        chosen = (e for cell in shard.plan.cells for e in shard.plan.episodes_of(cell))
+        expected = chosen if shard.chooser else shard.episodes
+        self.filler = self.outcomes and Filler(store, self.outcomes, expected)
         self.repeats = set(shard.repeats)
         """The scenes and policies of which an episode is still to be played twice."""
         self.attempts = dict(shard.attempts)
@@ -99,14 +103,17 @@ class Supervisor:
                 player.server.close()
 
     def _listed(self) -> Iterator[list[Episode]]:
-        left = [
-            episode
-            for episode in self.shard.episodes
-            if not (row := self.outcomes and self.outcomes.get(episode))
-            or (row.status == "error" and row.attempt <= self.attempts.get(episode.id, 0))
-        ]
+        left = list(filter(self._is_left, self.shard.episodes))
         self.done_before = len(self.shard.episodes) - len(left)
         yield left
+
+    def _is_left(self, episode: Episode) -> bool:
+        if self.outcomes and self.shard.replays:
+            return bool(self.outcomes.lacks(episode))
+        row = self.outcomes.get(episode) if self.outcomes else None
+        return not row or (
+            row.status == "error" and row.attempt <= self.attempts.get(episode.id, 0)
+        )
 
     def _chosen(self, chooser: Chooser, log: TakenLog) -> Iterator[list[Episode]]:
         outcomes = self.outcomes
@@ -115,7 +122,9 @@ class Supervisor:
         by_task = any(map(serves_each_task, self.shard.policies.values()))
         for batch in chooser.batches(outcomes):
             log.unwritten += batch
-            missing = {outcomes.key(e): e for e in batch if not outcomes.is_valid(e)}
+            missing = {
+                outcomes.key(e): e for e in batch if not outcomes.is_valid(e) or outcomes.lacks(e)
+            }
             if missing := {key: episode for key, episode in missing.items() if key not in played}:
                 played.update(missing)
                 self.attempts |= {e.id: row.attempt for e in batch if (row := outcomes.get(e))}
@@ -131,7 +140,11 @@ class Supervisor:
             for player in players.values():
                 opened.callback(player.close)
             while episode := self._next():
-                self._keep(episode, self._play(players[episode.setup.policy], episode))
+                player = players[episode.setup.policy]
+                if self.filler and self.filler.outcomes.lacks(episode):
+                    self._keep(episode, self.filler.fill(player, episode))
+                else:
+                    self._keep(episode, self._row(episode, self._play(player, episode)))
 
     def _next(self) -> Episode | None:
         """The next episode to play. A new batch is asked for once all of the last has ended."""
@@ -174,7 +187,7 @@ class Supervisor:
                 return {"reproducible": False}
         return {}
 
-    def _keep(self, episode: Episode, outcome: Row) -> None:
+    def _row(self, episode: Episode, outcome: Row) -> Row:
         scenario, is_error = episode.scenario, outcome["status"] == "error"
         resolved = {
             "scene": self.shard.plan.scenes[episode.setup.scene],
@@ -182,7 +195,7 @@ class Supervisor:
             "params": scenario.params,
             "perturbations": [each.stored for each in scenario.perturbations],
         }
-        row: Row = outcome | {
+        return outcome | {
             "episode": episode.id,
             "scenario": scenario.id,
             "base": scenario.base,
@@ -192,13 +205,16 @@ class Supervisor:
             "resolved": canonical_json(resolved),
             "setup": canonical_json(episode.setup.identity.stored),
         }
+
+    def _keep(self, episode: Episode, row: Row | None) -> None:
         with self.turn:
             if self.stopped:
                 return
             if not self.is_wanted():
                 raise JostleError("A later run has taken over, so this job stops.")
-            self.journal.append(row)
-            if self.outcomes:
+            if row:
+                self.journal.append(row)
+            if row and self.outcomes:
                 self.outcomes.add(episode, Stored._make(map(row.get, Stored._fields)))
             self.playing -= 1
             self.turn.notify_all()

@@ -35,3 +35,5 @@ class Capabilities:
     """When the observation lags the simulator's state: at the "start", "later", or both."""
     leaks: bool = False
     """Whether a used scene behaved unlike a newly built one, after the same reset."""
+    measure_warnings: list[str] = field(default_factory=list)
+    """Why some of the scene's measures or milestones failed in a trial."""

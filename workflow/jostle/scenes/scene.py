@@ -36,6 +36,8 @@ class SceneSettings:
     instructions: Any = None
     """The parsed content of the scene's `instructions` file."""
     idle_action: str | list[float] | None = None
+    has_success: bool = True
+    """False if the `success` that `step` returns is ignored: a measure decides, or nothing does."""
 
 
 class Start(NamedTuple):
@@ -181,6 +183,10 @@ class Scene(ABC):
     def info(self) -> Mapping[str, Any]:
         """What else the simulator said about the last step. Measures and milestones name keys."""
         return {}
+
+    def timed_out(self) -> bool | None:
+        """Whether the last step's `ended` was a time limit. None leaves that to the step count."""
+        return None
 
     def watch(self) -> Watch:
         """A new observer for the episode that has just begun."""

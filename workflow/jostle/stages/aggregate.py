@@ -11,8 +11,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from jostle.files import read_json, replacing, write_json
+from jostle.plan.measures import UNJUDGED
 from jostle.plan.plan import Episode, Plan
 from jostle.plan.taken import planned_episodes
+from jostle.stages.failures import count_failures, describe_faults, measure_faults
 from jostle.stages.notes import notes, with_randomness
 from jostle.stages.tables import current_outcomes, episodes_table, read_outcomes, receipts_table
 from jostle.stages.work import Work
@@ -30,15 +32,25 @@ def main(plan_file: Path, run: Path) -> None:
     plan, store = Plan.read(plan_file), Store(Results(run.parents[1]))
     work = Work(plan_file.parent)
     episodes = planned_episodes(plan, work.root)
-    stored = read_outcomes(store, current_outcomes(plan, work, store), episodes)
+    outcomes = current_outcomes(plan, work, store)
+    stored = read_outcomes(store, outcomes, episodes)
+    measured = list(map(outcomes.measured, episodes))
     receipts = receipts_table(stored)
-    table = with_randomness(episodes_table(plan, episodes, stored), receipts, store)
+    table = with_randomness(episodes_table(plan, episodes, stored, measured), receipts, store)
     write_parquet(run / "episodes.parquet", table)
     write_parquet(run / "receipts.parquet", receipts)
     with replacing(run / "episode_results.jsonl") as draft, draft.open("w") as file:
-        file.writelines(json.dumps(row) + "\n" for row in _arena_rows(table))
+        file.writelines(
+            json.dumps(row) + "\n" for row in _arena_rows(table, list(plan.config.measures))
+        )
+    write_json(run / "failures.json", count_failures(table))
     trusted = _trusted_scenes(work)
-    warnings = {"notes": [*trusted, *notes(table)], "trusted_scenes": trusted}
+    faults = measure_faults(table, measured)
+    warnings = {
+        "notes": [*trusted, *notes(table), *describe_faults(faults)],
+        "trusted_scenes": trusted,
+        "measure_faults": faults,
+    }
     write_json(run / "audit.json", _audit(table) | warnings)
     details = _details(episodes, stored)
     write_json(run / "plan.json", plan.to_json() | {"details": details}, indent=None)
@@ -55,9 +67,9 @@ def write_parquet(path: Path, table: pa.Table) -> None:
         pq.write_table(table, draft, compression="zstd")
 
 
-def _arena_rows(table: pa.Table) -> Iterator[dict[str, Any]]:
+def _arena_rows(table: pa.Table, measures: list[str]) -> Iterator[dict[str, Any]]:
     """The valid episodes, in the shape of Isaac Lab Arena's results."""
-    valid = table.filter(pc.field("status") == "ok").select([*ARENA_COLUMNS, "factors"])
+    valid = table.filter(pc.field("status") == "ok").select([*ARENA_COLUMNS, *measures, "factors"])
     for row in (row for batch in valid.to_batches(10_000) for row in batch.to_pylist()):
         factors = json.loads(row.pop("factors"))
         yield {"format": FORMAT, **row, "variations": factors}
@@ -84,6 +96,7 @@ def _audit(table: pa.Table) -> dict[str, Any]:
             {"policy": policy, "reason": reason, "episodes": count}
             for (policy, reason), count in Counter(errors.values()).most_common(MOST_REASONS)
         ],
+        "unjudged": sum(reason.startswith(UNJUDGED) for _, reason in errors.values()),
         "first_step_successes": _first_step_successes(table),
         "conditions_without_a_valid_episode": [
             {"set": set_id, "condition": condition, "reason": reason}

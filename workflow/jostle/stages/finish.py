@@ -38,10 +38,16 @@ def main(output: Path, run: Path) -> None:
 
 def _faults(audit: dict[str, Any], work: Work) -> Iterator[str]:
     if errors := audit["statuses"].get("error"):
-        yield (
-            f"{counted(errors, 'episode')} ended in an error. The next run tries only those again. "
-            f"Tracebacks are in {work.log('simulate').parent}/."
-        )
+        if unjudged := audit["unjudged"]:
+            yield (
+                f"{counted(unjudged, 'episode')} had no value for the measure in `success`. "
+                "They stay in the store: correct the measure, and run again."
+            )
+        if errors > unjudged:
+            yield (
+                f"{counted(errors - unjudged, 'episode')} ended in an error. The next run tries "
+                f"only those again. Tracebacks are in {work.log('simulate').parent}/."
+            )
         for entry in audit["errors"][:MOST_LISTED]:
             yield f"- {entry['policy']}, {counted(entry['episodes'], 'episode')}: {entry['reason']}"
     elif empty := audit["conditions_without_a_valid_episode"]:

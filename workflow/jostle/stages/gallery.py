@@ -62,6 +62,8 @@ class _Gallery:
         sides = [self.rows[pair[side]] for side in _SIDES]
         camera = self._camera(pair["episode"])
         inputs = [[row["key"], row["trajectory_digest"]] for row in sides]
+        # The video shows each side's outcome, which a threshold can change.
+        inputs += [[self.replayer.success(row)] for row in sides if row["success"] is None]
         key = content_hash([inputs, camera, REVISION])
         record = self.results.cache / "videos" / f"{key}.json"
         files = [record.with_suffix(suffix) for suffix in _FILES]
@@ -100,7 +102,7 @@ class _Gallery:
                 if replay.mismatch:
                     return {"note": f"{replay.mismatch}.", "parted_at": replay.parted_at}
                 seen = replay.fields[PICTURE_PREFIX + camera]
-                outcome = outcome_text(row["success"], row["steps"])
+                outcome = outcome_text(self.replayer.success(row), row["steps"], is_error=False)
                 panels.append(Panel(seen, replay.steps, replay.in_force, outcome))
             last_frame = write_video(video, panels, every)
             with replacing(poster) as draft:

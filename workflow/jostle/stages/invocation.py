@@ -18,7 +18,7 @@ from jostle.plan.loaded import Surroundings
 from jostle.plan.make import Draft, plan_hash
 from jostle.plan.probes import Probe
 from jostle.plan.rechecks import pairs_of, rechecks, with_repeats
-from jostle.plan.shards import Cluster, Shard, pack
+from jostle.plan.shards import Cluster, Shard, pack, pack_replays
 from jostle.plan.taken import TakenLog, taken_file
 from jostle.run import slurm
 from jostle.run.probe import Offered
@@ -50,7 +50,7 @@ class Invocation:
         now = Surroundings(self.plan, self.origin.folder, results, snakemake.uses_conda)
         self.tally, self.outcomes = take_stock(now, self.store, self.is_archive)
         self.run = results.runs / plan_hash(self.plan)
-        self.is_done = not self.tally.to_simulate and self._is_current()
+        self.is_done = not (self.tally.to_simulate or self.tally.unmeasured) and self._is_current()
         """Whether the run's folder already holds all that this invocation would write."""
         self.shards: dict[str, Shard] = {}
         """Shards that the DAG has requested so far, by id."""
@@ -92,10 +92,12 @@ class Invocation:
                 )
             if scenario:
                 missing = [episode for episode in tally.missing if episode.scenario.id == scenario]
-                tally = replace(tally, missing=missing, open_choosers=[])
+                unmeasured = [each for each in tally.unmeasured if each.scenario.id == scenario]
+                tally = replace(tally, missing=missing, open_choosers=[], unmeasured=unmeasured)
             shards = pack(self.plan, tally, self.results, self.snakemake.slots, self.cluster)
             shards = with_repeats(self.plan, tally, shards)
             again = rechecks(self.plan, tally, self.outcomes, shards)
+            shards += pack_replays(self.plan, tally, self.snakemake.slots)
             self.shards.update((shard.id, shard) for shard in shards)
             self.rechecks.update((shard.id, shard) for shard in again)
             self._markers[scenario] = [
@@ -172,7 +174,7 @@ class Invocation:
         if shard := self.shards.get(name) or self.rechecks.get(name):
             threads = shard.threads(self.snakemake.slots, self.cluster)
             scene, resources = shard.scene_keys, shard.resources(threads)
-            for cap in self.worker_caps.keys() & map(_cap, shard.policies):
+            for cap in self.worker_caps.keys() & map(_cap, () if shard.replays else shard.policies):
                 resources[cap] = shard.workers(threads)
         else:
             scenes = self.plan.config.scenes
@@ -194,9 +196,9 @@ class Invocation:
             warn(self.draft.warnings)
         write_json(self.run / ORIGIN, self.origin.to_json())
         self._write_orders()
-        total = sum(shard.count for shard in self.shards.values())
+        total = sum(shard.count for shard in self.shards.values() if not shard.replays)
         print(self.tally.describe(total), file=sys.stderr)
-        if total:
+        if any(shard.count for shard in self.shards.values()):
             totals = {self.work.progress(id): shard.count for id, shard in self.shards.items()}
             self.progress = ProgressLine(totals)
             self.progress.start()
@@ -232,7 +234,8 @@ class Invocation:
         if self.shards or self.trusted:
             cached = Probed([(*names, found) for names, found in self.offered.items()])
             trusted = [(probe.scene, probe.task) for probe in self.trusted]
-            setups = {s.names: s for shard in self.shards.values() for s in shard.plan.setups}
+            playing = (shard for shard in self.shards.values() if not shard.replays)
+            setups = {setup.names: setup for shard in playing for setup in shard.plan.setups}
             write_order(
                 work.checks,
                 Checks(self.draft.demands, self.draft.servers, cached, [*setups.values()], trusted),

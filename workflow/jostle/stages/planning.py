@@ -39,13 +39,14 @@ def check_here(
     results: Results,
     use_conda: bool,
     setups: Collection[Setup] | None = None,
+    replayed: Iterable[Setup] = (),
 ) -> list[str]:
     """Probe the tasks of these setups, or all, and refuse the plan or return the warnings.
 
-    The servers of `setups` must answer.
+    The servers of `setups` must answer. The tasks of `replayed` are probed too.
     A scene whose conda environment isn't built yet is left to the workflow.
     """
-    probes = draft.probes if setups is None else draft.probes_for(setups)
+    probes = draft.probes if setups is None else draft.probes_for([*setups, *replayed])
     offered, unprobed = _probe(study, probes, results, use_conda)
     faults, warnings = validate(draft.demands, offered, study.folder)
     warnings += (

@@ -12,6 +12,7 @@ from jostle.errors import JostleError, counted
 from jostle.hashing import canonical_json
 from jostle.plan.columns import planned_columns, text
 from jostle.plan.loaded import Surroundings
+from jostle.plan.measures import Measured, measured_columns, table_metadata
 from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Episode, Plan
 from jostle.scenes.libero.suites import START_PARAM
@@ -44,7 +45,9 @@ def read_outcomes(store: Store, outcomes: Outcomes, episodes: Sequence[Episode])
     return stored.take(pc.index_in(pa.array(keys, pa.string()), found))
 
 
-def episodes_table(plan: Plan, episodes: Sequence[Episode], rows: pa.Table) -> pa.Table:
+def episodes_table(
+    plan: Plan, episodes: Sequence[Episode], rows: pa.Table, measured: Sequence[Measured]
+) -> pa.Table:
     scenarios = [episode.scenario for episode in episodes]
     params = cache(lambda base: canonical_json(plan.scenarios[base].params))
     types = [tuple(each.type for each in scenario.perturbations) for scenario in scenarios]
@@ -64,10 +67,10 @@ def episodes_table(plan: Plan, episodes: Sequence[Episode], rows: pa.Table) -> p
         "factors": text(map(_factors, episodes, variations)),
         "loaded": rows["loaded"],
         "reproducible": rows["reproducible"],
+        **measured_columns(plan, episodes, measured),
+        "reason": pc.coalesce(text(each.unjudged for each in measured), rows["reason"]),
     }
-    config = plan.config
-    metadata = format_metadata(baseline=config.baseline, compare=config.compare.model_dump())
-    return pa.table(columns, metadata=metadata)
+    return pa.table(columns, metadata=table_metadata(plan))
 
 
 def receipts_table(stored: pa.Table) -> pa.Table:

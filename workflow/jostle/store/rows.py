@@ -62,6 +62,7 @@ SCHEMA = pa.schema(
         **dict.fromkeys(BINARY, pa.large_binary()),
         "loaded": pa.string(),
         "reproducible": pa.bool_(),
+        "readings": pa.large_string(),
         "greeting": pa.string(),
     },
     metadata=format_metadata(STORE_FORMAT),

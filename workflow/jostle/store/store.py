@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from jostle.episode.readings import UNREPLAYED
 from jostle.errors import JostleError, counted
 from jostle.files import listing, replacing
 from jostle.store.hashes import cached_file_hash, file_hash
@@ -36,6 +37,9 @@ class Stored(NamedTuple):
     """The hash of its record of loaded files. Empty if the id covers all, None if unrecorded."""
     reproducible: bool | None = None
     """False if playing it twice gave two different episodes."""
+    steps: int | None = None
+    readings: str | None = None
+    """The JSON that its measures are made from. None in a row of the first release."""
 
     def beats(self, earlier: "Stored") -> bool:
         """Whether this row takes the place of an earlier one with the same key."""
@@ -46,7 +50,9 @@ class Stored(NamedTuple):
         """A valid row beats an error, a later attempt an earlier, and more knowledge less."""
         if self.status == "error":
             return False, self.attempt
-        return True, self.loaded is not None, self.reproducible is False
+        keys = json.loads(self.readings or "{}").keys()
+        known = self.loaded is not None, self.reproducible is False
+        return True, *known, len(keys - {UNREPLAYED}), UNREPLAYED in keys
 
 
 KEY_COLUMNS = ["episode", *Stored._fields]

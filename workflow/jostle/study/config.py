@@ -3,10 +3,26 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, ValidationError, WrapValidator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    WrapValidator,
+    model_validator,
+)
 
 from jostle.errors import options
 from jostle.scenes.backends import BACKEND_KEYS, BACKENDS, find_backend
+from jostle.study.measures import (
+    DEFAULT_MEASURES,
+    Measure,
+    MeasureName,
+    Success,
+    Threshold,
+    check_measure,
+)
 from jostle.study.model import (
     Count,
     Model,
@@ -70,8 +86,12 @@ class SceneConfig(Model):
     """For the simulator."""
     state: Literal["canonical", "robosuite"] = "canonical"
     """The rotation convention in `states`."""
-    success: Name | None = None
-    """Gymnasium's key in `info`. By default `is_success` or `success`."""
+    success: Success = None
+    """Gymnasium's key in `info`, a threshold as `{measure: return, at_least: 1000}`, or `false`."""
+    measures: dict[MeasureName, Measure] = {}
+    """Numbers to record for each episode, beside the default ones."""
+    milestones: Names = []
+    """The stages of the task, in order: events, or keys of `info`. By default, the backend's."""
     success_at: Literal["first", "end"] = "first"
     """`end` is for tasks that hold or balance."""
     seed_option: Name | None = None
@@ -97,9 +117,26 @@ class SceneConfig(Model):
     def _backend_reads_its_keys(self) -> "SceneConfig":
         read = find_backend(self.backend).keys
         given = self.model_dump(include=set(BACKEND_KEYS), exclude_defaults=True)
+        if self.runs_to_its_end:
+            del given["success"]
         if read is not None and (unread := [key for key in given if key not in read]):
             raise ValueError(f"the backend '{self.backend}' doesn't read `{unread[0]}`. Remove it")
         return self
+
+    @model_validator(mode="after")
+    def _has_the_measure_that_judges(self) -> "SceneConfig":
+        if isinstance(self.success, Threshold):
+            check_measure(self.success.measure, self.measures)
+        return self
+
+    @property
+    def runs_to_its_end(self) -> bool:
+        """Whether success is judged from a measure or not at all, so that no step decides it."""
+        return self.success is False or isinstance(self.success, Threshold)
+
+    @property
+    def ends_at_success(self) -> bool:
+        return self.success_at == "first" and not self.runs_to_its_end
 
 
 class PolicyConfig(Model):
@@ -160,13 +197,36 @@ class PolicyConfig(Model):
         return self
 
 
+def _margin(value: Any) -> Any:
+    """Check the form that was meant, so that a fault isn't reported once for each form."""
+    kind: Any = dict[Name, Positive] if isinstance(value, dict) else Positive
+    return value if value is None else TypeAdapter(kind).validate_python(value)
+
+
 class CompareOptions(Model):
-    margin: Annotated[Positive, Field(lt=1)] | None = None
-    """Pass only if the drop is shown to be smaller than this."""
+    measures: Names = []
+    """The measures that gate. By default success, or the return where there is none."""
+    margin: Annotated[Positive | dict[Name, Positive] | None, BeforeValidator(_margin)] = None
+    """Pass only if the drop is shown to be smaller than this: a number, or one for each measure."""
     unit: Literal["auto", "scenario", "seed"] = "auto"
     """What counts as independent. `auto` tests on seeds where a row has under 10 scenarios."""
     sequential: bool = False
     """Stay valid when you add seeds and look again."""
+
+    @property
+    def named(self) -> list[str]:
+        """The measures that are named, as gates or by their margins."""
+        margins = self.margin if isinstance(self.margin, dict) else {}
+        return list(dict.fromkeys([*self.measures, *margins]))
+
+    @model_validator(mode="after")
+    def _each_margin_has_its_measure(self) -> "CompareOptions":
+        if isinstance(self.margin, float) and len(self.named) > 1:
+            example = ", ".join(f"{name}: X" for name in self.named)
+            raise ValueError(f"several measures gate, so write `margin: {{{example}}}`")
+        if self.measures and (idle := [name for name in self.named if name not in self.measures]):
+            raise ValueError(f"'{idle[0]}' has a margin, so add it to `measures`")
+        return self
 
 
 class SensitivityOptions(Model):
@@ -196,3 +256,9 @@ class Config(Model):
     """Patterns of files that policies or scenes read, and that no result depends on."""
     compare: CompareOptions = CompareOptions()
     sensitivity: SensitivityOptions = SensitivityOptions()
+
+    @property
+    def measures(self) -> dict[str, dict[str, Any]]:
+        """The `better` and the `range` of each measure that episodes.parquet has a column for."""
+        own = (each for keys in self.scenes.values() for each in keys.measures.items())
+        return DEFAULT_MEASURES | {name: measure.about for name, measure in own}

@@ -116,8 +116,38 @@ def _config_faults(study: Study) -> Iterator[str]:
         yield from unknown(("policies", name, "scenes"), "scene", policy.scenes, config.scenes)
     ids = [declared.keys.id for declared in study.sets]
     yield from unknown(("sensitivity", "sets"), "set", config.sensitivity.sets, ids)
+    yield from unknown(("compare",), "measure", config.compare.named, ["success", *config.measures])
+    yield from _margin_faults(study)
     for name in config.scenes:
         yield from _task_faults(study, name)
+    yield from _measure_faults(study)
+
+
+def _measure_faults(study: Study) -> Iterator[str]:
+    first: dict[str, tuple[str, str, Any]] = {}
+    for scene, keys in study.config.scenes.items():
+        for name, measure in keys.measures.items():
+            other, *its = first.setdefault(name.casefold(), (scene, name, measure.about))
+            if its != [name, measure.about]:
+                yield (
+                    f"{study.where('scenes', scene, 'measures', name)}: '{name}' shares a column "
+                    f"with '{its[0]}' of scene '{other}', but they differ in case, `better` or "
+                    "`range`. Make them agree, or rename one."
+                )
+
+
+def _margin_faults(study: Study) -> Iterator[str]:
+    compare, scenes = study.config.compare, study.config.scenes.values()
+    has_success = any(keys.success is not False for keys in scenes)
+    if "success" in compare.named and not has_success:
+        yield f"{study.where('compare')}: no scene has success, so it can't gate. Name the return."
+    gate = (compare.measures or ["success" if has_success else "return"])[0]
+    margins = compare.margin if isinstance(compare.margin, dict) else {gate: compare.margin or 0}
+    if margins.get("success", 0) >= 1:
+        yield (
+            f"{study.where('compare', 'margin')}: a margin of success is a share that is less than "
+            "1: 0.05 is 5 points. For another measure, write `margin: {return: 50}`."
+        )
 
 
 def _task_faults(study: Study, scene: str) -> Iterator[str]:

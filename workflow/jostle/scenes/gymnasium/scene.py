@@ -37,7 +37,8 @@ class GymnasiumScene(EnvironmentScene):
         self._constant_fields = {"instruction": task}
         if settings.cameras and not self.simulation:
             self._use_its_own_picture()
-        keys = (settings.success,) if settings.success else SUCCESS_KEYS
+        keys: tuple[str, ...] = (settings.success,) if settings.success else SUCCESS_KEYS
+        keys = keys if settings.has_success else ()
         self._success_keys = {key: f"The key '{key}' in the `info` of '{task}'" for key in keys}
 
     def reset(self, start: Start) -> None:
@@ -52,6 +53,7 @@ class GymnasiumScene(EnvironmentScene):
             self.env = self._make()
             seed_global_generators(start.seed)
         _, info = self._reset_environment(start)
+        self._info = info
         self._at_goal = any(
             as_success(info[key], source)
             for key, source in self._success_keys.items()
@@ -68,17 +70,33 @@ class GymnasiumScene(EnvironmentScene):
         self.env = self._make()
 
     def step(self, action: Array) -> Outcome:
-        observation, _, terminated, truncated, info = self._take_step(self._cast(action))
+        observation, reward, terminated, truncated, info = self._take_step(self._cast(action))
+        self._reward, self._terminated, self._info = reward, terminated, info
         self._fields = spaces.as_fields(observation)
         for key, source in self._success_keys.items():
             if key in info:
                 self._at_goal = as_success(info[key], source)
                 return OUTCOMES[self._at_goal][bool(terminated or truncated)]
+        if not self._success_keys:
+            return OUTCOMES[False][bool(terminated or truncated)]
+        known = f"{options(key, map(str, info))} " if info else ""
         wanted = " or ".join(f"'{key}'" for key in self._success_keys)
         raise JostleError(
             f"The `info` of '{self.task}' has no {wanted}. Set the scene's `success` to a key that "
-            f"says, on every step, whether the task is solved. {options(key, map(str, info))}"
+            f"says, on every step, whether the task is solved. {known}"
+            "Or judge it by a number, as with `success: {measure: return, at_least: 1000}` or "
+            "`success: {measure: steps, at_least: 500}`. For a task without any success, write "
+            "`success: false`."
         )
+
+    def reward(self) -> Any:
+        return self._reward
+
+    def info(self) -> Any:
+        return self._info
+
+    def timed_out(self) -> bool:
+        return not self._terminated
 
     def render(self, camera: str) -> Picture:
         if self.renderer:
