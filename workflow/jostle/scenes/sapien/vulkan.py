@@ -73,12 +73,14 @@ def lean_shaders() -> str:
     root = cache.absolute() / "jostle" / f"sapien-shaders-{key[:16]}"
     for name in ("common", "default"):
         for source in (Path(sapien.__file__).with_name("vulkan_shader") / name).iterdir():
-            if source.stem in _UNUSED or (root / name / source.name).exists():
+            if source.stem in _UNUSED:
                 continue
             text = _COMPOSITE if source.name == "composite0.frag" else source.read_text()
             for old, new in _EDITS.items():
                 text = text.replace(old, new)
-            _write(root / name / source.name, text)
+            copy = root / name / source.name
+            if not (copy.is_file() and copy.read_bytes() == text.encode()):
+                _write(copy, text)
     return str(root / "default")
 
 
