@@ -22,6 +22,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
+from jostle.episode.readings import ENDING, MILESTONES, MISHAP, milestone_key
 from jostle.episode.replay import as_actions
 from jostle.episode.rollout import Rollout
 from jostle.policies import lift, tabletop
@@ -185,13 +186,9 @@ def strip(scene, case, record, title):
     return np.pad(np.hstack(frames), ((0, 8), (0, 0), (0, 0)))
 
 
-def label(scene, case, record):
-    watch = None
-    for _ in replayed(scene, case, record):
-        watch = watch or scene.watch()
-        watch.after_step()
-    missed = [f"never {name}" for name in scene.milestones if not watch.reached()[name]]
-    return watch.mishap() or next(iter(missed), "timed out")
+def label(readings):
+    missed = [name for name in readings[MILESTONES] if not readings[milestone_key(name)]]
+    return readings[MISHAP] or (f"never {missed[0]}" if missed else readings[ENDING])
 
 
 def main():
@@ -210,7 +207,7 @@ def main():
             continue
         if record.success:
             continue
-        given, seen = label(scene, case, record), json.loads(SEEN.read_text())[backend][number]
+        given, seen = label(record.readings), json.loads(SEEN.read_text())[backend][number]
         agreed.append(given == seen)
         faults = [(each["type"], each["args"]) for each in case.perturbations]
         print(f"{number:2} {'=' if given == seen else '≠'} {given:20} seen: {seen:20} {faults}")
