@@ -61,6 +61,11 @@ def test_no_is_a_name_or_a_switch_where_that_is_clear(read):
         ("args", "arg", r"config.yaml:6: unknown key 'arg'.*Did you mean 'args'"),
         ("]}", "], cameras: {top: {widht: 1}}}", r"config.yaml:2: unknown key 'widht'.*'width'"),
         ("seeds: 10", "compare: {margn: 1}", r"config.yaml:7: unknown key 'margn'.*'margin'"),
+        ("seeds: 10", "compare: {margin: 5}", r"config.yaml:7: .*0.05 is 5 points"),
+        ("seeds: 10", "compare: {margin: {return: -1}}", r"config.yaml:7: .*greater than 0"),
+        ("seeds: 10", "compare: {measures: [retrun]}", r"config.yaml:7: .*Did you mean .return"),
+        ("seeds: 10", "compare: {measures: [success, return], margin: 0.1}", "return: X"),
+        ("seeds: 10", "compare: {measures: [steps], margin: {return: 9}}", "add it to `measures`"),
         (
             "seeds: 10",
             "seeds: 1\nseeds: 2",

@@ -11,7 +11,7 @@ ASSUMED_RATE = 0.9
 
 
 def describe_power(plan: Plan) -> str | None:
-    """A sentence on the smallest drop that the study could find; None if it compares nothing."""
+    """A sentence on the smallest drop that the study could find; None if no success gates."""
     policies: dict[str, set[str]] = defaultdict(set)
     for setup in plan.setups:
         policies[setup.scene].add(setup.policy)
@@ -19,7 +19,9 @@ def describe_power(plan: Plan) -> str | None:
     cells = [
         cell for cell in plan.cells if cell.search is None and {baseline} < policies[cell.scene]
     ]
-    if not cells:
+    # The power for a measure depends on its spread, which no plan knows.
+    cells = [cell for cell in cells if plan.config.scenes[cell.scene].success is not False]
+    if not cells or "success" not in (plan.config.compare.measures or ["success"]):
         return None
     by_condition = defaultdict(list)
     for cell in cells:

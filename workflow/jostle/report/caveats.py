@@ -32,7 +32,7 @@ def caveats(run: RunFolder, exposure: Table, by_condition: Table) -> Iterator[Ma
     if empty := run.audit["conditions_without_a_valid_episode"]:
         conditions = dict.fromkeys(entry["condition"] for entry in empty)
         yield Markup("No episode of {} is valid.").format(joined(map(name, conditions)))
-    for fault in run.audit.get("measure_faults", ()):
+    for fault in run.audit["measure_faults"]:
         yield Markup("The measure {} has no value in {} of {}: <q>{}</q>").format(
             name(fault["measure"]),
             counted(fault["episodes"], "episode"),

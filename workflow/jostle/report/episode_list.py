@@ -43,8 +43,6 @@ def packed_episodes(episodes: pa.Table) -> str:
 
 def _details(episodes: pa.Table) -> pa.ChunkedArray:
     """How each episode failed or, if it has no success to tell, its return."""
-    if "return" not in episodes.column_names:
-        return pa.chunked_array([pa.nulls(len(episodes), pa.string())])  # TEMPORARY
     returns = pc.if_else(episodes["success"].is_null(), episodes["return"], None).to_pylist()
     texts = [None if value is None else f"return {number(value)}" for value in returns]
     return pc.coalesce(episodes["failure"], pa.array(texts, pa.string()))

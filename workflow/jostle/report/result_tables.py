@@ -139,7 +139,7 @@ def means(run: RunFolder) -> Table:
     if any(
         row["among_successes"] for row in run.compare["measures"] + run.compare["measure_drops"]
     ):
-        steps = pc.if_else(valid["success"], valid[STEPS], None)
+        steps = pc.if_else(pc.and_(valid["success"], valid["ends_at_success"]), valid[STEPS], None)
         valid = valid.set_column(valid.column_names.index(STEPS), STEPS, steps)
         headings[STEPS] = "steps to succeed"
     rows = grouped(valid, ["condition", "policy"], **{f"mean_{n}": (n, "mean") for n in headings})

@@ -18,6 +18,7 @@ from jostle.store.runs import read_keyed
 _COLUMNS = [
     *("episode", "scenario", "base", "scene", "task", "set", "condition", "policy", "seed"),
     *("status", "reason", "success", "steps", "params", "variations", "searched", "start_digest"),
+    *("failure", "ends_at_success"),
     "reproducible",
 ]
 
@@ -44,8 +45,6 @@ class RunFolder:
         """The episodes, once per policy and condition, though several sets may list a clean one."""
         more = [name for name in self.measures if name not in _COLUMNS]
         table = read_keyed(self.path / "episodes.parquet", [*_COLUMNS, *more])
-        if "failure" not in table.column_names:  # TEMPORARY
-            table = table.append_column("failure", pa.nulls(len(table), pa.string()))
         table = table.set_column(_COLUMNS.index("task"), "task", task_labels(table))
         return distinct(table, "episode", "policy", "condition")
 
