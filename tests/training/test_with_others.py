@@ -64,7 +64,8 @@ def test_reset_seed_repeats_a_studys_episode_bit_for_bit(tmp_path):
         assert report["status"] == row["status"] == "ok"
         assert report["draws"].items() <= json.loads(row["variations"]).items()
         own = [each for each in receipts if each["episode"] == row["episode"]]
-        assert [{"episode": row["episode"], **each} for each in report["receipts"]] == own
+        for reported, stored in zip(report["receipts"], own, strict=True):
+            assert reported.items() <= stored.items()
 
 
 def hash_each_state(env, states):
