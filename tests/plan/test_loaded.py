@@ -8,7 +8,9 @@ import sys
 import pytest
 
 from jostle.plan.explain import reasons
+from jostle.plan.outcomes import Outcomes
 from jostle.run.probe import probe_here
+from jostle.store.store import Store
 from support.faults import outcomes_of, shards_of, simulate, tally_of
 from support.studies import Study
 
@@ -233,6 +235,22 @@ def test_two_checkouts_with_one_id_keep_their_own_episodes(tmp_path):
     (study.folder / "old").rename(study.folder / "v1")
     policies["old"]["path"] = "v1"
     assert not shards_of(study)
+
+
+def test_a_checkout_with_a_flag_file_keeps_its_own_episodes_in_an_archive_without_it(tmp_path):
+    policies = {name: {"python": "push:Push", "path": name} for name in ("old", "new")}
+    study = rail(tmp_path / "study", "(HERE / 'flag').exists()", policies=policies, baseline="old")
+    for name in policies:
+        write(study.folder / name / "push.py", (study.folder / "push.py").read_text())
+    write(study.folder / "new/flag", "")
+    assert successes(study) == [False, True]
+
+    plan = study.draft().plan
+    episodes, outcomes = list(plan.fixed_episodes()), outcomes_of(study, plan)
+    pinned = {(e.setup.policy, outcomes[e].loaded) for e in episodes}
+    (study.folder / "new/flag").unlink()
+    archived = Outcomes(Store(study.results).index(), outcomes_of(study, plan).now, pinned)
+    assert [archived[episode].success for episode in episodes] == [False, True]
 
 
 def test_what_it_wrote_itself_installed_code_and_ignored_files_are_left_out(tmp_path):

@@ -17,9 +17,9 @@ class Outcomes:
         self,
         index: Mapping[str, Stored],
         now: Surroundings,
-        pinned: Collection[tuple[str, str]] = (),
+        pinned: Collection[tuple[str, str]] | None = None,
     ) -> None:
-        """`pinned` has each policy with each record that counts for it, whatever the files say."""
+        """`pinned` has each policy with the only records that count, whatever the files say."""
         self.now, self._index, self._pinned = now, index, pinned
         self._recorded: dict[str, list[Stored]] = defaultdict(list)
         for key in sorted(key for key in index if len(key) > ID_LENGTH):
@@ -38,7 +38,8 @@ class Outcomes:
             return fresh
         best = self._index.get(episode.id)
         for row in self._recorded.get(episode.id, ()):
-            if self._holds(episode, row) and (best is None or row.beats(best)):
+            # A tie goes to a row with a record: one without may be another checkout's.
+            if self._holds(episode, row) and not (best and best.beats(row)):
                 best = row
         return best
 
@@ -78,5 +79,6 @@ class Outcomes:
         return min(filter(None, changes), default=None)
 
     def _holds(self, episode: Episode, row: Stored) -> bool:
-        is_pinned = (episode.setup.policy, row.loaded) in self._pinned
-        return is_pinned or not self.now.change(episode.setup, row.loaded)
+        if self._pinned is not None:
+            return (episode.setup.policy, row.loaded) in self._pinned
+        return not self.now.change(episode.setup, row.loaded)
