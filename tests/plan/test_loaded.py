@@ -372,12 +372,12 @@ def test_after_any_edits_the_results_are_those_of_a_fresh_store(tmp_path, seed):
         own = name in ("src/gains.py", "push.txt")
         files |= {f"{folder}/{name}": text for folder in (policies if own else ["."])}
     for name, text in files.items():
-        write(study.folder / name, text.format(0))
+        write(study.folder / name, text.replace("{}", "0"))
 
     for _ in range(8):
         for name in rng.sample(sorted(files), rng.randint(1, 2)):
             before = (study.folder / name).stat()
-            write(study.folder / name, files[name].format(rng.randrange(2)))
+            write(study.folder / name, files[name].replace("{}", rng.choice("01")))
             os.utime(study.folder / name, ns=(before.st_atime_ns, before.st_mtime_ns))
         reused = results(study)
         study.results.root.rename(tmp_path / "kept")
