@@ -135,7 +135,7 @@ def test_a_robotwin_tasks_code_and_config_are_part_of_its_identity(tmp_path):
     ]
     for name in files:
         (tmp_path / "twin" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "twin" / name).touch()
+        (tmp_path / "twin" / name).write_text("edited: 0")
     scene = {"backend": "robotwin", "tasks": ["lift_pot"], "options": {"root": "twin"}}
     study, changed = Study(tmp_path, scenes={"reach": scene}), []
     for name in files:
@@ -165,13 +165,3 @@ def test_an_edit_that_keeps_a_files_size_and_time_is_the_code_that_runs(tmp_path
         episode = next(plan.fixed_episodes())
         with closing(Player(plan, tmp_path, study.results)) as player:
             assert player.play(episode)["success"] is succeeds
-
-
-def test_a_file_in_a_scenes_options_must_be_hashed_or_is_warned_of(study):
-    (study.folder / "arm.xml").write_text("<mujoco/>")
-    scene = study.config["scenes"]["reach"]
-    scene["options"] = {"xml_file": "./arm.xml"}
-    (warning,) = study.draft().warnings
-    assert "'./arm.xml', and a change in it would go unnoticed" in warning
-    scene["files"] = ["arm.xml"]
-    assert study.draft().warnings == []

@@ -303,6 +303,15 @@ def test_a_models_includes_and_assets_are_followed_and_an_engine_is_recorded(tmp
         write(study.folder / "model" / name, text)
 
 
+def test_a_file_that_a_scenes_options_name_counts_though_nothing_opens_it(tmp_path):
+    study = rail(tmp_path / "study", "1")
+    study.config["scenes"]["reach"]["options"] = {"model": "./arm.urdf"}
+    write(study.folder / "arm.urdf", "<robot/>")
+    assert successes(study) == [True]
+    write(study.folder / "arm.urdf", "<robot name='arm'/>")
+    assert why(study) == ["arm.urdf changed"]
+
+
 def test_a_temporary_file_hides_nothing_that_lies_beside_it(tmp_path):
     scratch = "bool(importlib.import_module('tempfile').NamedTemporaryFile(dir=HERE))"
     study = rail(tmp_path / "study", f"{scratch} * float(Path('push.txt').read_text())")

@@ -9,6 +9,7 @@ import numpy as np
 from jostle.effects.arguments import Number
 from jostle.effects.effect import WorldEffect
 from jostle.scenes.physics import Actuators
+from jostle.scenes.scene import Array
 
 
 class Scaling(WorldEffect, ABC):
@@ -62,6 +63,12 @@ class LimitScaling(Scaling, ABC):
     @property
     def actuators(self) -> Actuators:
         return self.scene.part(Actuators)
+
+    @staticmethod
+    def capped(limit: Array, cap: Array) -> Array:
+        """A range within its cap. The rounding that an inverse leaves behind isn't cut off."""
+        within: Array = np.clip(limit, *cap)
+        return limit if np.allclose(within, limit, rtol=1e-12, atol=0) else within
 
     @classmethod
     def is_hidden(cls, traits: dict[str, Any], factor: float) -> bool:

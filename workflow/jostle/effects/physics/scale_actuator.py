@@ -1,5 +1,3 @@
-import numpy as np
-
 from jostle.effects.physics._scaling import LimitScaling
 from jostle.scenes.scene import Array
 
@@ -15,7 +13,7 @@ class ScaleActuator(LimitScaling):
     )
 
     def read(self, target: str) -> Array:
-        return np.clip(self.actuators.force_range(target), *self.actuators.force_cap(target))
+        return self.capped(self.actuators.force_range(target), self.actuators.force_cap(target))
 
     def scale(self, target: str, factor: float) -> None:
         self.actuators.scale_force_range(target, factor)

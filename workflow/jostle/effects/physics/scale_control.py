@@ -1,5 +1,3 @@
-import numpy as np
-
 from jostle.effects.physics._scaling import LimitScaling
 from jostle.scenes.scene import Array
 
@@ -12,7 +10,7 @@ class ScaleControl(LimitScaling):
     lack = "has no control range to scale."
 
     def read(self, target: str) -> Array:
-        return np.clip(self.actuators.control_range(target), *self.actuators.control_cap(target))
+        return self.capped(self.actuators.control_range(target), self.actuators.control_cap(target))
 
     def scale(self, target: str, factor: float) -> None:
         self.actuators.scale_control_range(target, factor)
