@@ -3,7 +3,11 @@ import json
 import pytest
 
 from jostle.errors import JostleError
+from jostle.plan.loaded import Surroundings
 from jostle.plan.measures import Judge
+from jostle.plan.outcomes import Outcomes
+from jostle.plan.shards import pack_replays
+from jostle.plan.tally import tally
 from jostle.store.store import Stored
 from support.studies import REACH, Study, dropping
 
@@ -164,3 +168,12 @@ def test_refusals_that_span_keys(study):
     search, module = study.draft().faults
     assert "has `success: false`" in search
     assert "there is no module 'no'" in module
+
+
+def test_a_replay_takes_the_scenes_resources_and_none_of_the_policys(study):
+    study.config["policies"]["a"] |= {"resources": {"gpu": 1}}
+    plan = plan_with(study, measures={"near": DISTANCE}, resources={"mem_mb": 500})
+    index = {episode.id: row() for episode in plan.fixed_episodes()}
+    found = tally(plan, Outcomes(index, Surroundings(plan, study.folder, study.results)))
+    (shard,) = pack_replays(plan, found, slots=4)
+    assert (found.to_simulate, shard.count, shard.resources()) == (0, 3, {"mem_mb": 500})

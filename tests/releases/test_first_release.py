@@ -127,6 +127,24 @@ def test_its_study_backends_and_effects_give_the_same_episodes(stored, tmp_path)
 
 
 @pytest.mark.slow
+def test_its_episodes_get_a_new_measure_with_no_policy(stored, tmp_path):
+    fresh = user_of(shutil.copytree(WRITTEN / "study", tmp_path / "fresh" / "study"))
+    found = []
+    for jostle in (stored, fresh):
+        (jostle.folder / "far.py").write_text("def far(scene): return scene.state()[0]\n")
+        config, line = jostle.folder / "config.yaml", "    tasks: [slide]\n"
+        measures = "    measures: {far: {python: 'far:far', take: mean}}\n"
+        config.write_text(config.read_text().replace(line, line + measures))
+        jostle.run("snakemake", "--cores=1", "--until=aggregate_receipts")
+        table = max(jostle.folder.glob("results/runs/*/failures.json"))
+        slider = [row for row in rows(table.parent) if row["scene"] == "slider"]
+        found.append([(r["episode"], r["far"], r["roughness"], r["failure"]) for r in slider])
+    assert (simulated_any(stored), simulated_any(fresh)) == (False, True)
+    assert found[0] == found[1]
+    assert None not in {far for _, far, _, _ in found[0]}
+
+
+@pytest.mark.slow
 def test_its_slurm_profile_is_accepted(stored):
     stored.run("snakemake", "--profile=slurm", "--dry-run")
 

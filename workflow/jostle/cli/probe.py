@@ -11,6 +11,7 @@ from jostle.plan.make import make_plan
 from jostle.run.conda import BUILD, built_pythons
 from jostle.run.probe import probe_here
 from jostle.scenes.capabilities import Capabilities
+from jostle.scenes.scene import Offers
 from jostle.store.layout import Results
 from jostle.study.model import refusal
 from jostle.study.study import read_scenes
@@ -63,7 +64,9 @@ def _lines(offered: Capabilities) -> Iterator[str]:
     yield from (f"  {name}: {value}" for name, value in offered.details.items())
     params = "any: the scene can't tell" if offered.params is None else ", ".join(offered.params)
     yield f"  params: {params or 'none'}"
-    for kind, names in offered.offers.items():
+    listed = {"milestone": offered.milestones, "info": offered.info}
+    plain: Offers = {kind: {name: {} for name in names} for kind, names in listed.items()}
+    for kind, names in (offered.offers | plain).items():
         groups: dict[str, list[str]] = {}
         for name, traits in names.items():
             groups.setdefault(_traits(traits), []).append(name)

@@ -1,5 +1,6 @@
 """Finding out what a scene offers, by trying it."""
 
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -64,8 +65,8 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
     )
 
 
-def try_measures(scene: Scene, params: Params, measuring: Measuring) -> list[str]:
-    """Warnings about the measures and milestones that fail on a first step.
+def try_measures(scene: Scene, params: Params, measuring: Measuring, found: Capabilities) -> None:
+    """Add to `found` what can be measured, and which measures and milestones fail on a first step.
 
     They may yet work later in an episode. Only a success that can never be judged is refused.
     """
@@ -83,7 +84,11 @@ def try_measures(scene: Scene, params: Params, measuring: Measuring) -> list[str
         )
     names = {key: f"measure '{each['name']}'" for key, each in settings.measures.items()}
     names |= {milestone_key(name): f"milestone '{name}'" for name in settings.milestones}
-    return [
+    prefix = milestone_key("")
+    found.milestones = [key.removeprefix(prefix) for key in readings if key.startswith(prefix)]
+    with suppress(Exception):  # An older backend may use the name `info` for something else.
+        found.info = list(map(str, scene.info()))
+    found.measure_warnings = [
         f"{name} failed in a trial of one step of '{scene.task}': {fault}"
         for key, name in names.items()
         if (fault := fault_of(readings[key]))

@@ -96,7 +96,7 @@ class Worker:
             new = keeper.fingerprint(params)
             found.repeatable = bool(used and new and used.behaviour[0] == new.behaviour[0])
             found.leaks = bool(used and new and used.behaviour != new.behaviour)
-        found.measure_warnings = try_measures(keeper.fresh(params), params, self.measuring)
+        try_measures(keeper.fresh(params), params, self.measuring, found)
         return plain(asdict(found))
 
     def files_read(self) -> list[str]:

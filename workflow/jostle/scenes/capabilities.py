@@ -35,5 +35,9 @@ class Capabilities:
     """When the observation lags the simulator's state: at the "start", "later", or both."""
     leaks: bool = False
     """Whether a used scene behaved unlike a newly built one, after the same reset."""
+    milestones: list[str] = field(default_factory=list)
+    """The milestones that its episodes follow."""
+    info: list[str] = field(default_factory=list)
+    """The keys of its `info` after a step."""
     measure_warnings: list[str] = field(default_factory=list)
     """Why some of the scene's measures or milestones failed in a trial."""
