@@ -64,7 +64,7 @@ ReturnToService=2
 SlurmdParameters=config_overrides
 GresTypes=gpu
 NodeName=node NodeHostname=$(hostname --short) NodeAddr=127.0.0.1 CPUs=4 RealMemory=32000 Gres=gpu:1
-# A job in `urgent` ends the others for good, if it needs their cores.
+# A job in the partition urgent ends the others for good, if it needs their cores.
 PreemptType=preempt/partition_prio
 PreemptMode=CANCEL
 PartitionName=main Nodes=node Default=YES

@@ -200,7 +200,9 @@ class Invocation:
         print(self.tally.describe(total), file=sys.stderr)
         if any(shard.count for shard in self.shards.values()):
             totals = {self.work.progress(id): shard.count for id, shard in self.shards.items()}
-            self.progress = ProgressLine(totals)
+            verbs = {"replayed" if shard.replays else "simulated" for shard in self.shards.values()}
+            verb = " or ".join(sorted(verbs, reverse=True)).capitalize()
+            self.progress = ProgressLine(totals, verb)
             self.progress.start()
 
     def _stop_earlier_jobs(self) -> None:

@@ -41,16 +41,16 @@ class Counter:
 
 
 class ProgressLine(threading.Thread):
-    def __init__(self, totals: dict[Path, int]) -> None:
+    def __init__(self, totals: dict[Path, int], verb: str = "Simulated") -> None:
         """`totals` has each counter's file, and the count at which its job is done."""
         super().__init__(daemon=True)
-        self.totals = totals
+        self.totals, self.verb = totals, verb
         self.counts = dict.fromkeys(totals, 0)
         self.stopping = threading.Event()
 
     def run(self) -> None:
         console, total = Console(stderr=True, highlight=False), sum(self.totals.values())
-        text = "Simulated {task.completed:,} of " + counted(total, "episode")
+        text = self.verb + " {task.completed:,} of " + counted(total, "episode")
         columns = text, BarColumn(20), TimeRemainingColumn(), "left"
         bar = Progress(*columns, console=console, transient=True, speed_estimate_period=3600)
         task, logged_at = bar.add_task("", total=total), time.monotonic()
@@ -63,7 +63,7 @@ class ProgressLine(threading.Thread):
                     logged_at = time.monotonic()
         if (done := self._count()) == self._total():
             elapsed = duration(bar.tasks[0].elapsed or 0)
-            console.out(f"Simulated {counted(done, 'episode')} in {elapsed}.")
+            console.out(f"{self.verb} {counted(done, 'episode')} in {elapsed}.")
 
     def _total(self) -> int:
         return sum(self.totals.values())
