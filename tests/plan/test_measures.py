@@ -177,3 +177,13 @@ def test_a_replay_takes_the_scenes_resources_and_none_of_the_policys(study):
     found = tally(plan, Outcomes(index, Surroundings(plan, study.folder, study.results)))
     (shard,) = pack_replays(plan, found, slots=4)
     assert (found.to_simulate, shard.count, shard.resources()) == (0, 3, {"mem_mb": 500})
+
+
+def test_two_thresholds_on_the_same_episodes_are_refused(tmp_path):
+    scenes = {
+        name: REACH | {"success": {"measure": "steps", "at_most": most}}
+        for name, most in (("easy", 15), ("hard", 5))
+    }
+    study = Study(tmp_path, [{"id": name, "scene": name} for name in scenes], scenes=scenes)
+    (fault,) = study.draft().faults
+    assert "'easy' and 'hard' have the same episodes" in fault

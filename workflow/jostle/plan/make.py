@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 
 import jostle
@@ -131,16 +132,18 @@ def _cells(expansion: SetExpansion, scenarios: Scenarios) -> list[Cell]:
 
 
 def _twin_scene_faults(study: Study, setups: list[Setup]) -> Iterator[str]:
-    """Scenes that share episodes simulate each once, so they must take the same readings."""
+    """Scenes that share episodes count each once, so they must measure and judge them alike."""
+    judging = attrgetter("measures", "milestones", "success")
     scenes, first = study.config.scenes, dict[str, str]()
     for setup in setups:
         keys = scenes[setup.scene]
         shared = content_hash([scene_identity(keys), setup.task, setup.digest])
         twin = first.setdefault(shared, setup.scene)
-        if (keys.measures, keys.milestones) != (scenes[twin].measures, scenes[twin].milestones):
+        if judging(keys) != judging(scenes[twin]):
             yield (
                 f"{study.where('scenes', setup.scene)}: the scenes '{twin}' and '{setup.scene}' "
-                "have the same episodes. Give them the same `measures` and `milestones`."
+                "have the same episodes. Give them the same `measures`, `milestones` and "
+                "`success`. To try another threshold, change it and run again: that costs no episode."
             )
 
 
