@@ -43,7 +43,9 @@ def test_threads_change_no_choice_and_the_record_is_what_the_planner_follows(tmp
     for study, threads in ((alone, 1), (together, 2)):
         (shard,) = shards_of(study)
         supervise(study, shard, threads=threads)
-        assert len({begun.worker for begun in study.begun()}) == 2 * threads
+        assert shard.workers(threads) == threads
+        # A thread starts a policy's worker only if one of its episodes falls to that thread.
+        assert 2 <= len({begun.worker for begun in study.begun()}) <= 2 * threads
     assert stored_rows(alone) == stored_rows(together)
 
     plan = together.draft().plan

@@ -143,7 +143,7 @@ def _twin_scene_faults(study: Study, setups: list[Setup]) -> Iterator[str]:
             yield (
                 f"{study.where('scenes', setup.scene)}: the scenes '{twin}' and '{setup.scene}' "
                 "have the same episodes. Give them the same `measures`, `milestones` and "
-                "`success`. To try another threshold, change it and run again: that costs no episode."
+                "`success`. To try another threshold, change it and run again."
             )
 
 
