@@ -147,14 +147,14 @@ class Run(subprocess.Popen):
         self.log = study.folder.with_name(f"{study.folder.name}.log")
         with self.log.open("w") as log:
             super().__init__(
-                [BIN / "jostle", "run", *map(str, arguments)],
+                # A shell starts a background command with Ctrl-C ignored, and children inherit it.
+                # `preexec_fn` would need a fork, which fails once a test has loaded a renderer.
+                ["env", "--default-signal=INT", BIN / "jostle", "run", *map(str, arguments)],
                 cwd=study.folder,
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
-                # A shell starts a background command with Ctrl-C ignored, and children inherit it.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
 
     def printed(self):

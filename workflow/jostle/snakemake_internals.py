@@ -22,6 +22,7 @@ BOOKKEEPING = {
 }
 CHATTER = (
     *("Building DAG", "Using shell", "Select jobs", "Execute ", "Complete log", "host:"),
+    "Assuming unrestricted shared",
     *("Conda environments: ignored", "Elapsed time", "Removing output files of failed job"),
     *("Shutting down, this might", "Exiting because a job", "Job failed, going on"),
     *("WorkflowError:\nAt least one job", "RuleException:\nCalledProcessError"),
