@@ -108,7 +108,8 @@ def test_threads_change_nothing_over_two_scenes_and_compare_agrees(tmp_path):
     outcomes = outcomes_of(together, plan)
     assert tally(plan, outcomes).to_simulate == 0
     episodes = planned_episodes(plan, together.results.work / "test")
-    table = episodes_table(plan, episodes, read_outcomes(store, outcomes, episodes))
+    rows = read_outcomes(store, outcomes, episodes)
+    table = episodes_table(plan, episodes, rows, list(map(outcomes.measured, episodes)))
     document = compare(table, baseline="old").to_json()
     assert document["early_stopping"]["decided"]
     assert len(episodes) == 2 * (2 + 4 * document["early_stopping"]["wave"]) < 40
