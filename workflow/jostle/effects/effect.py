@@ -1,5 +1,6 @@
 """The base classes of effects: world effects change the simulator, transforms change values."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -7,7 +8,8 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
-from jostle.effects.arguments import Argument
+from jostle.effects.arguments import REQUIRED, Argument
+from jostle.effects.words import amount, fill, listed
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.scene import PICTURE_PREFIX, Part, Scene
 
@@ -31,6 +33,10 @@ class Effect:
     target_kinds: ClassVar[tuple[str, ...]] = ()
     """The kinds of thing that `target` may name, such as "body". Empty if it takes no target."""
     target_required: ClassVar[bool] = True
+    words: ClassVar[tuple[str, ...]] = ()
+    """Templates of what it does, such as "a delay of {steps:step}". The first that fits is used."""
+    instant: ClassVar[bool] = False
+    """Whether it is over at once, like a push, so that it happens "at" a step, not "from" it."""
 
     def __init__(
         self, scene: Scene, targets: list[str], args: dict[str, Any], rng: np.random.Generator
@@ -52,6 +58,17 @@ class Effect:
     def is_identity(self) -> bool:
         """Whether this episode is valid even if nothing changed."""
         return any(self.args[name] == value for name, value in self.identity.items())
+
+    @classmethod
+    def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
+        """What the effect does, to follow "fails with". `args` has the arguments that are given."""
+        defaults = {n: a.default for n, a in cls.arguments.items() if a.default is not REQUIRED}
+        values = defaults | args | {"target": listed(targets)}
+        plain = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", cls.__name__).lower()
+        plain += f" on {listed(targets)}" if targets else ""
+        text, said = fill(cls.words, values) or (plain, set())
+        rest = ", ".join(f"{name} {amount(args[name])}" for name in args if name not in said)
+        return f"{text} ({rest})" if rest else text
 
     @classmethod
     def spell_target(cls, target: str) -> str:

@@ -1,13 +1,15 @@
 """A perturbation as a scenario stores it: sweeps are expanded, and draws are still to be made."""
 
 import builtins
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from jostle.effects.arguments import REQUIRED, TIMING, Argument
 from jostle.effects.effect import Effect
-from jostle.effects.registry import find_effect
+from jostle.effects.registry import bundled_modules, find_effect
+from jostle.effects.words import amount, listed
 
 
 @dataclass(frozen=True)
@@ -48,3 +50,33 @@ class Perturbation:
             if argument.default is not REQUIRED
         }
         return {**defaults, **self.args, "at_step": self.at_step, "probability": self.probability}
+
+    def in_words(self) -> str:
+        """What it does and when, to follow "fails with": 'a delay of 1 step from step 10'."""
+        # A user's effect isn't imported for this: results are read where its code is absent.
+        effect = self.effect if self.type in bundled_modules() else _unknown(self.type)
+        words = [effect.in_words(self.target, self.args)]
+        if self.probability != 1:
+            words.append(f"on {amount(self.probability, '%')} of steps")
+        if self.when:
+            words.append(f"{'at' if effect.instant else 'from'} the event '{self.when}'")
+        elif self.at_step:
+            words.append(f"{'at' if effect.instant else 'from'} step {amount(self.at_step)}")
+        if self.until_step is not None:
+            words.append(f"until step {self.until_step}")
+        elif self.for_steps:
+            words.append(f"for {amount(self.for_steps, 'step')}")
+        return " ".join(words)
+
+
+def _unknown(name: str) -> type[Effect]:
+    """A stand-in for a user's effect, with its name and nothing else."""
+    return type(name.rpartition(":")[2], (Effect,), {})
+
+
+def in_words(perturbations: Sequence[Perturbation]) -> str:
+    """What several perturbations do: 'a delay of 1 step and trunk 2.5 times as heavy'."""
+    phrases = [each.in_words() for each in perturbations]
+    if len(phrases) == 2 and any(" and " in phrase for phrase in phrases):
+        return ", and ".join(phrases)
+    return listed(phrases, most=len(phrases))

@@ -13,6 +13,7 @@ class ActionNoise(ActionTransform):
     arguments = {"std": Number("in the action's own units", minimum=0)}
     level = "std"
     identity = {"std": 0}
+    words = ("noise of {std} on the action",)
 
     def prepare(self) -> None:
         self.noise = np.zeros((0, self.scene.action_size))

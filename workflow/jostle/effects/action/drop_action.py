@@ -7,6 +7,8 @@ from jostle.effects.history import Hold
 class DropAction(Hold, Waiting):
     """Drops the policy's action, and repeats the last one to arrive, or else the idle action."""
 
+    words = ("dropped actions",)
+
     @classmethod
     def waits(cls, start: int, args: dict[str, Any]) -> bool:
         return start == 0

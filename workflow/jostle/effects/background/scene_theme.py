@@ -29,6 +29,7 @@ class SceneTheme(VisualEffect):
         "floor_tint": Tint("multiplies each channel", default=tint_between(0.4, 1.8)),
     }
     needs = (Cameras, Materials)
+    words = ("other walls and another floor",)
 
     def prepare(self) -> None:
         self.materials = self.scene.part(Materials)

@@ -18,6 +18,7 @@ class TableSurface(VisualEffect):
         "tint": Tint("multiplies each channel", default=tint_between(0.4, 1.8)),
     }
     needs = (Cameras, Materials)
+    words = ("another table top",)
 
     def prepare(self) -> None:
         self.materials = self.scene.part(Materials)

@@ -13,6 +13,7 @@ class CameraDistance(CameraMove):
     }
     level = "factor"
     identity = {"factor": 1}
+    words = ("{target:the camera} at {factor:%} of its distance",)
 
     def moved(self, pose: Array) -> Array:
         return self.approach(pose, self.args["factor"])

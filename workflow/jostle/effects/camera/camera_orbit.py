@@ -22,6 +22,10 @@ class CameraOrbit(CameraMove):
         ),
     }
     level = "degrees"
+    words = (
+        "{target:the camera} swung {degrees}° around the workspace",
+        "{target:the camera} swung around the workspace",
+    )
 
     def prepare(self) -> None:
         self.draw_angles(("azimuth", "elevation"), widest=10)

@@ -18,6 +18,7 @@ class CameraRotation(CameraMove):
         "roll": Number("degrees clockwise, seen from behind; drawn within ±5", default=None),
     }
     level = "degrees"
+    words = ("{target:the camera} turned by {degrees}°", "{target:the camera} turned")
 
     def prepare(self) -> None:
         self.draw_angles(ANGLES, widest=5)

@@ -22,3 +22,4 @@ class DistractInstruction(Rewording):
 
     kind = "distract"
     fallback = [f"{SMALL_TALK} {TURN} {REQUEST}: {{instruction}}. {AFTERTHOUGHT}"]
+    words = ("small talk around the instruction",)

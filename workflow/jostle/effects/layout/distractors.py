@@ -42,6 +42,7 @@ class Distractors(WorldEffect):
     level = "count"
     identity = {"count": 0}
     needs = (Layout,)
+    words = ("{count:distractor} on the table",)
 
     def prepare(self) -> None:
         self.layout = self.scene.part(Layout)

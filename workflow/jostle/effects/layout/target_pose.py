@@ -25,6 +25,7 @@ class TargetPose(WorldEffect):
     needs = (Layout,)
     target_kinds = ("object",)
     target_required = False
+    words = ("{target:the objects} shifted by about {std} m and turned by up to {degrees}°",)
 
     def default_targets(self) -> list[str]:
         return self.scene.part(Layout).objects()

@@ -14,6 +14,7 @@ class LightColor(Lighting):
     arguments = {"tint": Tint("multiplies each channel", default=tint_between(0, 3.5))}
     identity = {"tint": NO_TINT}
     quantity = "color"
+    words = ("tinted light",)
 
     def apply(self) -> None:
         for name, color in self.values().items():

@@ -28,6 +28,7 @@ class LightDirection(Lighting):
         ),
     }
     quantity = "direction"
+    words = ("light from {zenith}° off the vertical", "light from another direction")
 
     def prepare(self) -> None:
         if self.args["zenith"] is None:

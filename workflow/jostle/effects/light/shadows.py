@@ -23,6 +23,12 @@ class Shadows(Lighting):
         return self.already_so
 
     @classmethod
+    def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
+        enabled = args.get("enabled")
+        state = ("on" if enabled else "off") if isinstance(enabled, bool) else "on or off"
+        return f"shadows switched {state}"
+
+    @classmethod
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
         if not any(light["shadows"] for light in capabilities.offers.get("light", {}).values()):
             yield "the scene has no light whose shadows can be switched."

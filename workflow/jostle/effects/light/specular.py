@@ -16,6 +16,7 @@ class Specular(VisualEffect):
     }
     level = "strength"
     needs = (Cameras, Materials)
+    words = ("highlights of strength {strength}",)
 
     def prepare(self) -> None:
         self.materials = self.scene.part(Materials)

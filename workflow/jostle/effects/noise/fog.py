@@ -15,6 +15,7 @@ class Fog(PictureTransform):
     arguments = {"alpha": Number("the fog's density", minimum=0, default={"uniform": [0.3, 1.5]})}
     level = "alpha"
     identity = {"alpha": 0}
+    words = ("fog of density {alpha} in {target:the picture}",)
 
     def transform(self, value: Picture, moment: Moment) -> Picture:
         import cv2

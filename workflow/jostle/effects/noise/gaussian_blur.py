@@ -15,6 +15,7 @@ class GaussianBlur(PictureTransform):
     }
     level = "sigma"
     identity = {"sigma": 0}
+    words = ("{target:the picture} blurred by {sigma} px",)
 
     def transform(self, value: Picture, moment: Moment) -> Picture:
         return blur(value, self.args["sigma"]) if self.args["sigma"] else value

@@ -12,6 +12,8 @@ from jostle.scenes.scene import Picture
 class GlassBlur(Graded):
     """Frosted glass: 1 to 3 rounds of moving pixels up to 1 to 5 px and blurring (N5)."""
 
+    words = ("{target:the picture} behind frosted glass of severity {severity}",)
+
     def prepare(self) -> None:
         self.reach = round(self.between(1, 5))
         self.sigma = self.between(0.5, 2.5)

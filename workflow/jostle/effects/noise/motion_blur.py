@@ -15,6 +15,7 @@ class MotionBlur(Graded):
             default={"uniform": [-30, 30]},
         )
     }
+    words = ("motion blur of severity {severity} in {target:the picture}",)
 
     def prepare(self) -> None:
         radius, sigma = round(self.between(3, 15)), self.between(1, 8)

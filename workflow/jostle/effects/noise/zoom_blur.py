@@ -8,6 +8,8 @@ from jostle.scenes.scene import Picture
 class ZoomBlur(Graded):
     """Averages zooms about the centre, from 1 up to between 1.11 and 1.56 (N3)."""
 
+    words = ("zoom blur of severity {severity} in {target:the picture}",)
+
     def prepare(self) -> None:
         largest, step = self.between(1.11, 1.56), self.between(0.01, 0.03)
         self.zooms = np.arange(1, largest + 1e-9, step)

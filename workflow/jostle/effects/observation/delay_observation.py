@@ -4,3 +4,5 @@ from jostle.effects.history import Delay
 
 class DelayObservation(Delay, ObservationTransform):
     """Shows a field as it was some steps ago. The first steps show its value from step 0."""
+
+    words = ("{target} arriving {steps:step} late",)

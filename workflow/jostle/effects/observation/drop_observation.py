@@ -5,14 +5,16 @@ import numpy as np
 from jostle.effects.arguments import Text
 from jostle.effects.effect import MISSING, Moment, ObservationTransform
 from jostle.effects.history import Hold
+from jostle.effects.words import amount, listed
+
+FILLS = {"zeros": "zeroed", "missing": "missing", "last": "stale"}
+"""What `fill` can be, and what each makes of the field, in words."""
 
 
 class DropObservation(Hold, ObservationTransform):
     """Replaces a field with zeros, removes it, or repeats the last value that the policy got."""
 
-    arguments = {
-        "fill": Text("what the policy gets", choices=("zeros", "missing", "last"), default="zeros")
-    }
+    arguments = {"fill": Text("what the policy gets", choices=tuple(FILLS), default="zeros")}
 
     @property
     def removes(self) -> bool:
@@ -28,3 +30,8 @@ class DropObservation(Hold, ObservationTransform):
         if self.removes:
             return MISSING
         return "" if isinstance(value, str) else np.zeros_like(value)
+
+    @classmethod
+    def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
+        fill = amount(args.get("fill", "zeros"))
+        return f"{listed(targets)} {FILLS.get(fill, f'dropped ({fill})')}"

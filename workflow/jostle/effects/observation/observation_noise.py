@@ -10,6 +10,7 @@ class ObservationNoise(Additive):
     arguments = {"std": Number("in the field's own units; a picture runs to 255", minimum=0)}
     level = "std"
     identity = {"std": 0}
+    words = ("noise of {std} on {target}",)
 
     def addend(self, shape: tuple[int, ...], moment: Moment) -> Array:
         return moment.rng().normal(0, self.args["std"], shape)

@@ -11,6 +11,7 @@ class OccludeImage(PictureTransform):
     arguments = {"fraction": Number("of the picture's area", minimum=0, maximum=1)}
     level = "fraction"
     identity = {"fraction": 0}
+    words = ("{fraction:%} of {target:the picture} blacked out",)
 
     def prepare(self) -> None:
         self.drawn = {"left": self.rng.random(), "top": self.rng.random()}

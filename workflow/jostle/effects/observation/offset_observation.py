@@ -18,6 +18,7 @@ class OffsetObservation(Additive):
     }
     level = "scale"
     identity = {"scale": 0}
+    words = ("{target} off by {scale} × {delta}",)
 
     def addend(self, shape: tuple[int, ...], moment: Moment) -> Array:
         return np.asarray(np.squeeze(self.args["delta"]) * self.args["scale"])

@@ -13,6 +13,7 @@ class SubstituteObservation(ObservationTransform):
         "kind": Text("`state` for a rotation convention, `camera` for another view"),
         "name": Text("which one"),
     }
+    words = ("{target} replaced by the {kind} '{name}'",)
 
     def transform(self, value: Any, moment: Moment) -> Any:
         return self.scene.alternative(moment.field, self.args["kind"], self.args["name"])

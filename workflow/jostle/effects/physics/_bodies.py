@@ -50,6 +50,8 @@ class Forcing(BodyEffect, ABC):
 
 
 class Moving(BodyEffect, ABC):
+    instant = True
+
     @abstractmethod
     def delta(self, body: str) -> Array: ...
 

@@ -19,6 +19,7 @@ class ApplyForce(Forcing):
         )
     }
     identity = {"wrench": [0] * 6}
+    words = ("a steady wrench of {wrench} on {target}",)
 
     def measure(self) -> dict[str, Array]:
         return {body: self.bodies.wrench(body) for body in self.targets}

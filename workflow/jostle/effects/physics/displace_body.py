@@ -13,6 +13,7 @@ class DisplaceBody(Moving):
 
     arguments = {"delta": Vector("the offset in metres, in the world's frame")}
     identity = {"delta": [0, 0, 0]}
+    words = ("{target} moved by {delta} m",)
 
     def delta(self, body: str) -> Array:
         return np.array(self.args["delta"])

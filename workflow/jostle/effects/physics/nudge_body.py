@@ -9,6 +9,7 @@ class NudgeBody(Moving):
     arguments = {"distance": Number("how far, in metres", minimum=0)}
     level = "distance"
     identity = {"distance": 0}
+    words = ("{target} moved by {distance} m",)
 
     def delta(self, body: str) -> Array:
         return float(self.args["distance"]) * self.draw_direction(self.bodies.axes(body))

@@ -22,6 +22,8 @@ class PushBody(Forcing):
     }
     level = "impulse"
     identity = {"impulse": 0}
+    words = ("a push of {impulse} N·s on {target}",)
+    instant = True
 
     def measure(self) -> dict[str, Array]:
         return {body: self.bodies.mass(body) * self.bodies.velocity(body) for body in self.targets}

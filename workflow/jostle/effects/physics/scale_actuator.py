@@ -11,6 +11,7 @@ class ScaleActuator(LimitScaling):
         "has no force limit to scale: unlimited times any factor is still unlimited. Give it one "
         "in the scene's `actuator_limits`, or use scale_control."
     )
+    words = ("{target} limited to {factor:%} of the usual force",)
 
     def read(self, target: str) -> Array:
         return self.capped(self.actuators.force_range(target), self.actuators.force_cap(target))

@@ -8,6 +8,7 @@ class ScaleControl(LimitScaling):
     cap_trait = "control_cap"
     trait = "control_limit"
     lack = "has no control range to scale."
+    words = ("{target} limited to {factor:%} of the usual control range",)
 
     def read(self, target: str) -> Array:
         return self.capped(self.actuators.control_range(target), self.actuators.control_cap(target))

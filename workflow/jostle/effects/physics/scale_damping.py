@@ -10,6 +10,7 @@ class ScaleDamping(Scaling):
     target_kinds = ("body", "joint")
     trait = "damped"
     lack = "has no damping to scale."
+    words = ("{factor:time} the damping in {target}",)
 
     def read(self, target: str) -> Array:
         return self.scene.part(Bodies).damping(target)

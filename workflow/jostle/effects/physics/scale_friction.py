@@ -13,6 +13,7 @@ class ScaleFriction(Scaling):
     target_kinds = ("body",)
     trait = "collides"
     lack = "has no surface that collides. Name the body that holds its shapes."
+    words = ("{factor:time} the friction on {target}",)
 
     def read(self, target: str) -> Array:
         return self.scene.part(Bodies).friction(target)

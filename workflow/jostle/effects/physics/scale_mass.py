@@ -11,6 +11,7 @@ class ScaleMass(Scaling):
     target_kinds = ("body",)
     trait = "dynamic"
     lack = "is not moved by forces, so its mass makes no difference."
+    words = ("{target} {factor:time} as heavy",)
 
     def read(self, target: str) -> float:
         return self.scene.part(Bodies).mass(target)

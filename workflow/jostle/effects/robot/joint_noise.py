@@ -27,6 +27,7 @@ class JointNoise(WorldEffect):
     needs = (Arms,)
     target_kinds = ("arm",)
     target_required = False
+    words = ("the joints of {target:the arm} off by about {std} rad",)
 
     def default_targets(self) -> list[str]:
         return self.scene.part(Arms).names()
