@@ -26,6 +26,24 @@ def environment(name, requirements, python=None):
     return folder / "bin" / "python"
 
 
+def conda_environment(name, packages, requirements):
+    """Like `environment`, on top of conda-forge's `packages`, which has torch without CUDA."""
+    folder = ENVS / name
+    stamp, wanted = folder / "built.json", json.dumps([list(packages), list(requirements)])
+    with _locked(name):
+        if not stamp.exists() or stamp.read_text() != wanted:
+            _create_with_conda(folder, "pip", *packages)
+            _run(folder / "bin" / "pip", "install", "--quiet", "--no-compile", *requirements)
+            stamp.write_text(wanted)
+    return folder / "bin" / "python"
+
+
+def _create_with_conda(folder, *packages):
+    shutil.rmtree(folder, ignore_errors=True)
+    options = ["--yes", "--no-pyc", "--override-channels", "--channel", "conda-forge"]
+    _run("micromamba", "create", *options, "--prefix", folder, *packages)
+
+
 def _locked(name):
     ENVS.mkdir(exist_ok=True)
     file = (ENVS / f"{name}.lock").open("w")
@@ -43,11 +61,7 @@ def interpreter(version):
                 return found
         if not shutil.which("micromamba"):
             raise RuntimeError(f"This test needs {name} or micromamba on the PATH.")
-        shutil.rmtree(ENVS / name, ignore_errors=True)
-        channel = ["--override-channels", "--channel", "conda-forge"]
-        _run(
-            "micromamba", "create", "--yes", "--prefix", ENVS / name, *channel, f"python={version}"
-        )
+        _create_with_conda(ENVS / name, f"python={version}")
     return made
 
 
