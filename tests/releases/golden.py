@@ -14,6 +14,7 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 
 from releases.harness import HERE, ROOT, Jostle, check_out, git
+from support import checkpoints
 
 STUDIES = sorted(path.parent.name for path in HERE.glob("studies/*/config.yaml"))
 # Named, so that a later release can add fields. A `reason` is prose, and may be reworded.
@@ -75,6 +76,8 @@ def copy_study(study, folder, simulators, code=ROOT):
     shutil.copytree(HERE / "studies" / study, folder, dirs_exist_ok=True)
     jostle = Jostle(folder, code)
     jostle.claim_versions(simulators)
+    if study == "checkpoints":
+        jostle.claim_versions(checkpoints.VERSIONS)
     if study == "libero":  # Any Python will do for planning.
         (folder / "libero-env").symlink_to(sys.prefix)
     return jostle
@@ -89,6 +92,8 @@ def simulate(study, folder, simulators, code=ROOT, sample=False):
         (folder / "libero-env").unlink()
         (folder / "libero-env").symlink_to(libero_python().parents[1])
         jostle.variables["HOME"] = home_with_libero_assets(folder.with_name(f"{folder.name}.home"))
+    if study == "checkpoints":
+        jostle.libraries.append(checkpoints.libraries())
     for path in folder.glob("*.yaml") if sample else ():
         path.write_text(re.sub(r"seeds: \d+", "seeds: 1", path.read_text()))
 

@@ -23,6 +23,8 @@ class Jostle:
     folder: Path
     checkout: Path = ROOT
     variables: dict = field(default_factory=dict)
+    libraries: list = field(default_factory=list)
+    """More folders to import from."""
 
     def __call__(self, *arguments):
         return self.run("jostle", *arguments)
@@ -31,7 +33,7 @@ class Jostle:
         """All that the program printed. It must exit with `code`."""
         paths = [self.checkout / "workflow", self.checkout / "tests", self._claimed_versions]
         search_paths = {
-            "PYTHONPATH": os.pathsep.join(map(str, paths)),
+            "PYTHONPATH": os.pathsep.join(map(str, [*paths, *self.libraries])),
             "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
         }
         done = subprocess.run(

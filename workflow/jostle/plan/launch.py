@@ -71,7 +71,10 @@ def policy_request(plan: Plan, setup: Setup, port: int | None = None) -> dict[st
     if keys.vla_eval:
         suite = plan.scene_keys(setup).options.get("suite")
         settings["task"] = {"name": setup.task} | ({"suite": suite} if suite else {})
-    return {"settings": settings | {"args": with_task(keys.args, setup.task)}}
+    return {
+        "settings": settings
+        | {key: with_task(settings[key], setup.task) for key in ("args", "checkpoint")}
+    }
 
 
 def answer_timeout_s(config: Config) -> float:
@@ -83,4 +86,4 @@ def policy_settings(keys: PolicyConfig, timeout_s: float, port: int | None) -> P
     given = keys.model_dump(mode="json", include={f.name for f in fields(PolicySettings)})
     for protocol in ("openpi", "vla_eval") if port else ():
         given[protocol] = given[protocol] and given[protocol].replace("{port}", str(port))
-    return PolicySettings(**given, timeout_s=timeout_s)
+    return PolicySettings(**given, kind=keys.kind, checkpoint=keys.checkpoint, timeout_s=timeout_s)

@@ -10,12 +10,14 @@ from jostle.episode import rollout
 from jostle.errors import INSTALL, JostleError
 from jostle.files import at_home
 from jostle.hashing import content_hash
+from jostle.plan.checkpoints import checkpoint_parts
 from jostle.plan.corrections import robotwin_corrections
 from jostle.plan.launch import with_task
 from jostle.plan.plan import Identity, PlannedScene, Setup
 from jostle.plan.servers import server_identity
 from jostle.plan.sources import CondaEnvironment, Content, Interpreter, Sources, check_defined
 from jostle.policies import servers
+from jostle.policies.checkpoints import KINDS
 from jostle.scenes.backends import BACKENDS, find_backend
 from jostle.study.config import PolicyConfig, SceneConfig
 from jostle.study.study import Study
@@ -27,6 +29,7 @@ SCENE_KEYS_OUTSIDE_IDENTITY = {
 }
 POLICY_KEYS_OUTSIDE_IDENTITY = {
     *("openpi", "vla_eval", "serve", "path", "api_key_env", "scenes", "workers", "resources"),
+    *KINDS,  # A checkpoint counts by its content, wherever it lies.
     "files",  # Their names and their content are hashed apart.
     "ignore_greeting",
     "chunk_size",  # It enters the ids of only the episodes that it can change.
@@ -142,6 +145,9 @@ class Setups:
         if keys.python:
             source = self.sources.module(keys.python, self.interpreter(scene), keys.path)
             check_defined(keys.python, (self.study.folder / name for name in source.files))
+        elif keys.checkpoint:
+            source, saved = checkpoint_parts(keys, task, self.sources, self.interpreter(scene))
+            files |= saved
         elif not isinstance(interpreter := self.interpreter(scene), CondaEnvironment):
             installed = interpreter.versions(*servers.LIBRARIES)
             servers.check_libraries(installed, interpreter.command or "python")

@@ -88,7 +88,7 @@ class Shard:
         caps = [keys.workers for keys in self.policies.values() if keys.workers]
         if self.chooser:
             return min([threads, self.chooser.batch_size, *caps])
-        if self.replays or self.plan.policy_keys(self.plan.setups[0]).python:
+        if self.replays or not self.plan.policy_keys(self.plan.setups[0]).url:
             return 1
         cap = min(caps, default=CLIENTS_PER_SERVER_JOB)
         # The most that divides the cap, so that whole jobs can reach it.

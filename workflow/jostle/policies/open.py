@@ -1,4 +1,4 @@
-"""Opening the policy that some settings describe: a Python class, or a server's client."""
+"""Opening the policy that some settings describe: a Python class, a checkpoint or a server."""
 
 import sys
 from importlib import metadata
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def open_policy(settings: PolicySettings) -> Policy:
-    if not settings.python:
+    if not (settings.python or settings.checkpoint):
         return open_client(settings)
     if settings.path:
         prefer_folder(Path(settings.path).expanduser().resolve())

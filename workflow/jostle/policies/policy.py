@@ -1,4 +1,4 @@
-"""A policy as the step loop sees it, whether it is a Python class or a server."""
+"""A policy as the step loop sees it, whether it is a Python class, a checkpoint or a server."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -21,6 +21,10 @@ class PolicySettings:
     """A policy's keys in config.yaml, as far as the worker needs them."""
 
     python: str | None = None
+    kind: str | None = None
+    """The key that says what the policy is."""
+    checkpoint: str | None = None
+    """The path under that key, if it is one of `checkpoints.KINDS`."""
     args: dict[str, Any] = field(default_factory=dict)
     path: str | None = None
     openpi: str | None = None

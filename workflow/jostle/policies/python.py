@@ -1,10 +1,12 @@
-"""A user's Python class as a policy."""
+"""A user's Python class, or a checkpoint's adapter, as a policy."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from jostle.errors import JostleError, describe
 from jostle.loading import load
+from jostle.policies.checkpoints import KINDS
 from jostle.policies.policy import Policy, PolicyError, PolicySettings
 from jostle.policies.snapshot import Snapshot
 from jostle.seeding import seed_global_generators
@@ -22,12 +24,18 @@ class PythonPolicy(Policy):
 
     @classmethod
     def build(cls, settings: PolicySettings) -> "PythonPolicy":
-        policy_class = load(str(settings.python))
+        if settings.checkpoint:
+            build: Any = partial(KINDS[str(settings.kind)], settings.checkpoint)
+        else:
+            build = load(str(settings.python))
         seed_global_generators(0)  # So that weights drawn here are the same in every worker.
         try:
-            instance = policy_class(**settings.args)
+            instance = build(**settings.args)
         except (Exception, SystemExit) as error:
-            raise JostleError(f"Can't build '{settings.python}': {describe(error)}") from error
+            what = (
+                f"build '{settings.python}'" if settings.python else f"load '{settings.checkpoint}'"
+            )
+            raise JostleError(f"Can't {what}: {describe(error)}") from error
         return cls(settings, instance)
 
     def begin(self, seed: int) -> None:

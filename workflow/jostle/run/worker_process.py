@@ -90,7 +90,7 @@ class WorkerProcess:
 
     def _start(self, request: str, arguments: dict[str, Any]) -> dict[str, Any]:
         if request == "open_policy":
-            python = arguments["settings"].get("python")
+            python = arguments["settings"].get("python") or arguments["settings"].get("checkpoint")
             what = f"the policy '{python}' to start" if python else "a policy's server to answer"
         else:
             what = f"task '{arguments['task']}' to open" if "task" in arguments else "the worker"

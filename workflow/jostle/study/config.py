@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from jostle.errors import options
+from jostle.policies.checkpoints import KINDS
 from jostle.scenes.backends import BACKEND_KEYS, BACKENDS, find_backend
 from jostle.study.measures import (
     DEFAULT_MEASURES,
@@ -51,6 +52,7 @@ SERVER_KEYS = (
     "ignore_greeting",
 )
 PYTHON_KEYS = ("args", "path")
+POLICY_KINDS = ("python", *KINDS, "openpi", "vla_eval")
 
 Side = Annotated[Count, Field(le=MOST_PIXELS_A_SIDE)]
 
@@ -142,8 +144,10 @@ class SceneConfig(Model):
 class PolicyConfig(Model):
     python: Reference | None = None
     """A class, as `module:Class`."""
+    onnx: Name | None = None
+    """A network in ONNX's format."""
     args: dict[str, Value] = {}
-    """The class's arguments. `{task}` stands for the task."""
+    """The arguments of the class, or of the checkpoint's adapter. `{task}` stands for the task."""
     path: Name | None = None
     """A folder to import the module from."""
     openpi: Name | None = None
@@ -181,17 +185,28 @@ class PolicyConfig(Model):
     def url(self) -> str | None:
         return self.openpi or self.vla_eval
 
+    @property
+    def kind(self) -> str:
+        """The key that says what the policy is."""
+        return next(key for key in POLICY_KINDS if getattr(self, key))
+
+    @property
+    def checkpoint(self) -> str | None:
+        """The checkpoint's path, unless the policy is a class or a server."""
+        return getattr(self, self.kind) if self.kind in KINDS else None
+
     @model_validator(mode="after")
     def _is_one_kind(self) -> "PolicyConfig":
-        if sum(map(bool, (self.python, self.openpi, self.vla_eval))) != 1:
-            raise ValueError("give exactly one of `python`, `openpi` and `vla_eval`")
+        if sum(bool(getattr(self, key)) for key in POLICY_KINDS) != 1:
+            *others, last = (f"`{key}`" for key in POLICY_KINDS)
+            raise ValueError(f"give exactly one of {', '.join(others)} and {last}")
         if self.url and not self.version:
             raise ValueError(
                 "a server needs a `version`: its weights can't be hashed, so this label tells "
                 "its episodes from another checkpoint's"
             )
-        kind, foreign = ("a server", PYTHON_KEYS) if self.url else ("`python`", SERVER_KEYS)
-        for key in foreign:
+        kind, foreign = ("a server", PYTHON_KEYS) if self.url else (f"`{self.kind}`", SERVER_KEYS)
+        for key in (*foreign, "path") if self.checkpoint else foreign:
             if getattr(self, key) and key != "version":
                 raise ValueError(f"`{key}` doesn't go with {kind}. Remove it")
         return self

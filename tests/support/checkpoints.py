@@ -1,0 +1,20 @@
+"""The libraries behind checkpoints, none of which is a dependency of Jostle."""
+
+from support.environments import environment
+
+VERSIONS = {"stable-baselines3": "2.9.2", "sb3-contrib": "2.9.2", "onnxruntime": "1.32.0"}
+FOR_TESTS = [
+    "onnx==1.24.0",
+    "ml_dtypes==0.5.4",
+    "protobuf",
+    "gymnasium-robotics==1.4.2",
+    "pettingzoo==1.28.0",
+]
+
+
+def libraries():
+    """A folder that adds them to our own interpreter, whose torch is too large to install again."""
+    pinned = [f"{name}=={version}" for name, version in VERSIONS.items()]
+    python = environment("checkpoints", ["--no-deps", *pinned, *FOR_TESTS])
+    (packages,) = python.parents[1].glob("lib/*/site-packages")
+    return packages

@@ -1,0 +1,7 @@
+"""Policies that a library saved to disk. Each kind has an adapter, and a key in config.yaml."""
+
+from jostle.policies.checkpoints.adapter import Adapter
+from jostle.policies.checkpoints.onnx import OnnxAdapter
+
+KINDS: dict[str, type[Adapter]] = {"onnx": OnnxAdapter}
+"""The adapters, by the key of a policy that names such a checkpoint."""
