@@ -4,11 +4,11 @@ import sys
 import pytest
 
 from jostle.plan.launch import policy_request
-from jostle.plan.servers import declared_servers
+from jostle.plan.servers import declared_policies
 from jostle.plan.setups import policy_identity
 from jostle.policies.servers import client
-from jostle.policies.servers.presets import PRESETS
-from jostle.run.server_checks import check_servers
+from jostle.policies.wiring.presets import PRESETS
+from jostle.run.policy_checks import check_policies
 from jostle.scenes.capabilities import Capabilities
 from jostle.store.store import Store
 from jostle.study.config import PolicyConfig
@@ -33,10 +33,10 @@ def checked(tmp_path, keys, scene=LIFT, needed=()):
     protocol = {} if "vla_eval" in keys else {"openpi": URL}
     policies = {"pi": {"version": "v1"} | protocol | keys}
     study = Study(tmp_path, scenes={"reach": scene}, policies=policies)
-    (server,) = declared_servers(read_study(study.folder / "config.yaml"))
+    (server,) = declared_policies(read_study(study.folder / "config.yaml"))
     plan = study.draft().plan
     setups = [setup for setup in plan.setups if setup.policy in needed]
-    faults, warnings = check_servers([server.demands()], OFFERED, setups, Store(study.results))
+    faults, warnings = check_policies([server.demands()], OFFERED, setups, Store(study.results))
     return [*server.faults(), *faults], [*server.warnings(plan), *warnings]
 
 
@@ -145,7 +145,7 @@ def test_one_server_under_two_versions_at_once_gets_a_warning(tmp_path):
 
         def check(*needed):
             setups = [setup for setup in draft.plan.setups if setup.policy in needed]
-            return check_servers(draft.servers, {}, setups, Store(study.results))
+            return check_policies(draft.policies, {}, setups, Store(study.results))
 
         assert check("old", "eager") == check("new") == ([], [])
         (), (warning,) = check("old", "new")

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
-from jostle.policies.servers.inputs import compose, read_inputs
+from jostle.policies.wiring.inputs import read_inputs
+from jostle.policies.wiring.shown import Shown, as_tree
 from jostle.run.player import Player
 from support.docs import ROOT, blocks, write_files
 from support.servers import STAND_IN
@@ -78,5 +79,5 @@ def test_the_table_of_inputs():
         "robot0_gripper_qpos": np.zeros(2),
         "images.agentview": np.zeros((64, 64, 3), np.uint8),
     }
-    shapes = [np.shape(value) for value in compose(inputs, observation).values()]
+    shapes = [np.shape(value) for value in Shown(as_tree(inputs), [observation]).values()]
     assert shapes == [(8,), (9,), (3,), (64, 64, 3), (3, 224, 224), (240, 320, 3), (), (8,)]

@@ -14,7 +14,7 @@ def perturbation(declared):
 
 
 def play(scene, policy, perturbations=(), seed=0, params=None, expect_error=False, **settings):
-    """`policy` is an instance of a plain class. `settings` are `replan` and `on_error`."""
+    """`policy` is an instance of a plain class. `settings` are its keys, such as `replan`."""
     record = run_episode(
         scene,
         PythonPolicy(PolicySettings(**settings), policy),

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from jostle.episode.doubts import Doubts
+from jostle.episode.history import History
 from jostle.episode.leaks import SceneKeeper
 from jostle.episode.meter import Measuring
 from jostle.episode.observation import Observation
@@ -58,15 +59,17 @@ def _play(rollout: Rollout, policy: Policy, start: Start, watch: Stopwatch) -> b
     seed_global_generators(start.seed)
     rollout.reset(start)
     watch.lap(watch.resets)
-    settings, chunk = policy.settings, list[Array]()
+    history, chunk = History(rollout.schedule, policy.wiring), list[Array]()
     queued = 0  # Actions that a server will give from its queue, without a look at what we send.
     while not rollout.is_over:
-        if chunk:
+        if len(chunk) > history.length:
             rollout.skip_observation()
+        elif chunk:
+            history.keep_unseen(rollout.steps)
         else:
-            answer = _ask_policy(rollout, policy, start.seed, is_looking=not queued)
-            queued = (queued or settings.chunk_size or 1) - 1 if len(answer) == 1 else 0
-            chunk = answer[: settings.replan][::-1]
+            answer = _ask_policy(rollout, policy, history, start.seed, is_looking=not queued)
+            queued = (queued or policy.settings.chunk_size or 1) - 1 if len(answer) == 1 else 0
+            chunk = policy.wiring.actions(answer)[::-1]
             watch.lap(watch.calls)
             watch.actions += len(chunk)
         rollout.step(chunk.pop())
@@ -74,18 +77,26 @@ def _play(rollout: Rollout, policy: Policy, start: Start, watch: Stopwatch) -> b
     return rollout.success
 
 
-def _ask_policy(rollout: Rollout, policy: Policy, seed: int, is_looking: bool) -> list[Array]:
-    observation = Observation(rollout.schedule, rollout.steps, counts=is_looking)
+def _ask_policy(
+    rollout: Rollout, policy: Policy, history: History, seed: int, is_looking: bool
+) -> list[Array]:
+    # A step that a server ignores may still reach it, in a later step's history.
+    counts = is_looking or bool(history.length)
+    observation = Observation(rollout.schedule, rollout.steps, counts, is_shown=is_looking)
     try:
         # After step 0 has fired, so that a policy whose `reset` fails counts at every level.
         if not rollout.steps:
             if any(not w.opened for each in rollout.schedule.on_fields.values() for w in each):
                 policy.check_attention(observation, seed)
             policy.begin(seed)
-        answer = policy.act(observation)
+        if history.length and is_looking:
+            history.meet_the_policy()
+        answer = _as_chunk(policy.answer([*history.steps, observation]), rollout.scene.action_size)
+        if history.length and len(answer[: policy.wiring.replan]) <= history.length:
+            history.keep(observation)
     finally:
         observation.end_step()
-    return _as_chunk(answer, rollout.scene.action_size)
+    return answer
 
 
 def _as_chunk(answer: Any, size: int) -> list[Array]:

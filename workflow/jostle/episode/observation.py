@@ -1,6 +1,7 @@
 """The observation that a policy gets on one step. A picture is rendered when it is first read."""
 
-from collections.abc import Iterator, Mapping
+import copy
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from jostle.effects.effect import MISSING
@@ -11,8 +12,13 @@ from jostle.errors import JostleError, options
 class Observation(Mapping[str, Any]):
     __slots__ = ("_counts", "_fields", "_over", "_pictures", "_schedule", "_step", "fault")
 
-    def __init__(self, schedule: Schedule, step: int, counts: bool = True) -> None:
-        """With `counts=False` the policy is known to ignore it, and so do the receipts."""
+    def __init__(
+        self, schedule: Schedule, step: int, counts: bool = True, is_shown: bool = True
+    ) -> None:
+        """With `counts=False` the policy is known to ignore it, and so do the receipts.
+
+        With `is_shown=False` it is only kept for a later call, which may never come.
+        """
         self._counts = counts
         self._schedule = schedule
         self._step = step
@@ -23,8 +29,8 @@ class Observation(Mapping[str, Any]):
         self._pictures = schedule.pictures
         """The pictures that are offered and not rendered yet."""
         for field, windows in schedule.on_fields.items():
-            for window in windows:
-                if counts and window.opened and not window.closed:
+            for window in windows if counts and is_shown else ():
+                if window.opened and not window.closed:
                     window.met_the_policy = True
             if field not in self._pictures:
                 self._show(field, self._fields.pop(field, MISSING))
@@ -51,6 +57,17 @@ class Observation(Mapping[str, Any]):
             for window in self._schedule.on_fields.get(field, ())
         ):
             self._render(field)
+
+    def kept(self, fields: Container[str] | None) -> dict[str, Any]:
+        """Copies of these fields, or of all, which outlast the step. That isn't reading them."""
+        for field in self._pictures:
+            if fields is None or field in fields:
+                self._render(field)
+        return {
+            field: copy.copy(value)
+            for field, value in self._fields.items()
+            if fields is None or field in fields
+        }
 
     def end_step(self) -> None:
         self._over = True

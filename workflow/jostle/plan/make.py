@@ -17,10 +17,11 @@ from jostle.plan.launch import scene_request
 from jostle.plan.plan import Cell, Plan, PlannedConfig, PlannedSet, Setup
 from jostle.plan.probes import Probe, trials
 from jostle.plan.search import search_faults
-from jostle.plan.servers import ServerDemands, declared_servers
+from jostle.plan.servers import declared_policies
 from jostle.plan.setups import Setups, scene_identity
 from jostle.plan.sources import Interpreter, Sources
 from jostle.plan.waves import in_waves, wave_faults
+from jostle.plan.wiring import PolicyDemands
 from jostle.scenes.backends import find_backend
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.wordings import check_wordings
@@ -41,7 +42,7 @@ class Draft:
     plan: Plan
     demands: list[Demands]
     probes: list[Probe]
-    servers: list[ServerDemands]
+    policies: list[PolicyDemands]
     faults: list[str]
     warnings: list[str]
 
@@ -69,8 +70,8 @@ def make_plan(
         cells = in_waves([cell for expansion in sets for cell in _cells(expansion, scenarios)])
     faults = [fault for expansion in sets for fault in expansion.faults]
     faults += [*wave_faults(study, cells), *search_faults(study, cells)]
-    servers = declared_servers(study)
-    faults += (fault for server in servers for fault in server.faults())
+    policies = declared_policies(study)
+    faults += (fault for policy in policies for fault in policy.faults())
     config = _resolved_config(study, faults)
     setups = Setups(study, sources, use_conda)
     for scene in dict.fromkeys(each.keys.scene for each in sets):
@@ -100,11 +101,11 @@ def make_plan(
         plan,
         demands=[expansion.demands() for expansion in sets],
         probes=probes,
-        servers=[server.demands() for server in servers],
+        policies=[policy.demands() for policy in policies],
         faults=faults + setups.faults,
         warnings=[
             *(warning for expansion in sets for warning in expansion.warnings()),
-            *(warning for server in servers for warning in server.warnings(plan)),
+            *(warning for policy in policies for warning in policy.warnings(plan)),
         ],
     )
 

@@ -16,6 +16,7 @@ from jostle.plan.launch import with_task
 from jostle.plan.plan import Identity, PlannedScene, Setup
 from jostle.plan.servers import server_identity
 from jostle.plan.sources import CondaEnvironment, Content, Interpreter, Sources, check_defined
+from jostle.plan.wiring import WIRING_KEYS, wiring_identity
 from jostle.policies import servers
 from jostle.policies.checkpoints import KINDS
 from jostle.scenes.backends import BACKENDS, find_backend
@@ -33,7 +34,7 @@ POLICY_KEYS_OUTSIDE_IDENTITY = {
     "files",  # Their names and their content are hashed apart.
     "ignore_greeting",
     "chunk_size",  # It enters the ids of only the episodes that it can change.
-    "preset",  # What it stands for counts instead.
+    *WIRING_KEYS,  # What they stand for counts instead.
 }
 
 
@@ -54,7 +55,7 @@ def scene_identity(keys: SceneConfig) -> dict[str, Any]:
 
 def policy_identity(keys: PolicyConfig) -> dict[str, Any]:
     identity = keys.model_dump(exclude=POLICY_KEYS_OUTSIDE_IDENTITY, exclude_defaults=True)
-    return identity | server_identity(keys) if keys.url else identity
+    return identity | wiring_identity(keys) | (server_identity(keys) if keys.url else {})
 
 
 class SceneParts(NamedTuple):

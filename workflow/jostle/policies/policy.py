@@ -1,11 +1,12 @@
 """A policy as the step loop sees it, whether it is a Python class, a checkpoint or a server."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from jostle.errors import JostleError
+from jostle.policies.wiring.wiring import Wiring
 
 
 class UnavailableError(JostleError):
@@ -31,6 +32,9 @@ class PolicySettings:
     vla_eval: str | None = None
     preset: str | None = None
     inputs: dict[str, Any] = field(default_factory=dict)
+    keep_fields: bool = False
+    history: int | None = None
+    outputs: dict[str, Any] = field(default_factory=dict)
     api_key_env: str | None = None
     replan: int | None = None
     chunk_size: int | None = None
@@ -48,6 +52,7 @@ class Policy(ABC):
 
     def __init__(self, settings: PolicySettings) -> None:
         self.settings = settings
+        self.wiring = Wiring(settings)
 
     def begin(self, seed: int) -> None:  # noqa: B027 (optional)
         """Start an episode, with no memory of earlier ones."""
@@ -55,9 +60,13 @@ class Policy(ABC):
     def check_attention(self, observation: Mapping[str, Any], seed: int) -> None:  # noqa: B027
         """Refuse an episode, before `begin`, if it is unknown which observations get ignored."""
 
+    def answer(self, steps: Sequence[Mapping[str, Any]]) -> Any:
+        """One action or a chunk, given the last steps' observations, the current one last."""
+        return self.act(self.wiring.show(steps))
+
     @abstractmethod
     def act(self, observation: Mapping[str, Any]) -> Any:
-        """Return one action, or a chunk of them."""
+        """One action or a chunk, given what the wiring shows."""
 
     def end(self, success: bool | None) -> None:  # noqa: B027 (optional)
         """Finish an episode. `success` is None after an error, or if the scene doesn't judge it."""

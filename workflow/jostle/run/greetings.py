@@ -9,7 +9,7 @@ from jostle.hashing import canonical_json, content_hash
 from jostle.plan.plan import Setup
 from jostle.plan.servers import serves_each_task
 from jostle.policies.servers.greeting import Greeting, changes, is_ignored, needs_of
-from jostle.policies.servers.presets import find_preset, inputs_with_preset
+from jostle.policies.wiring.presets import find_preset, inputs_with_preset
 from jostle.store.store import Store
 from jostle.study.config import PolicyConfig, SceneConfig
 
@@ -100,18 +100,21 @@ def _unmet_need(
 ) -> str | None:
     value, inputs = needs[name], inputs_with_preset(keys)
     sent = [each for each in inputs if each.is_sent(needs)]
+    gets_all = keys.keep_fields or not inputs
     if name == "quat_no_antipodal":
         convention = "robosuite" if value else "canonical"
-        gets_states = not inputs or any("states" in each.fields for each in sent)
+        gets_states = gets_all or any("states" in each.fields for each in sent)
         is_met = scene.state == convention or not gets_states
         return None if is_met else f"give the scene `state: {convention}`"
     if not value or value == (scene.options | {"max_steps": scene.max_steps}).get(name):
         return None
     if name == "send_wrist_image":
-        pictures = [each for each in sent if each.keys[0] == "images"] if inputs else scene.cameras
+        pictures = (
+            scene.cameras if gets_all else [each for each in sent if each.keys[0] == "images"]
+        )
         return None if len(pictures) > 1 else "send a wrist camera as the second of `images`"
     if name == "send_state":
-        is_met = not inputs or any(each.keys in STATE_KEYS for each in sent)
+        is_met = gets_all or any(each.keys in STATE_KEYS for each in sent)
         return None if is_met else "add `states` to `inputs`"
     if name == "absolute_action":
         return "its actions are poses, which Jostle would hand to the scene as they are"

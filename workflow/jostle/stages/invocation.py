@@ -240,7 +240,9 @@ class Invocation:
             setups = {setup.names: setup for shard in playing for setup in shard.plan.setups}
             write_order(
                 work.checks,
-                Checks(self.draft.demands, self.draft.servers, cached, [*setups.values()], trusted),
+                Checks(
+                    self.draft.demands, self.draft.policies, cached, [*setups.values()], trusted
+                ),
             )
         names = [*self.shards, *self.rechecks, *self.probe_jobs, *self.gallery_jobs]
         settings = Settings(

@@ -11,8 +11,8 @@ from jostle.plan.plan import Setup
 from jostle.plan.probes import Probe
 from jostle.plan.tally import Tally, tally
 from jostle.run.conda import BUILD, built_pythons
+from jostle.run.policy_checks import check_policies
 from jostle.run.probe import Offered, probe_here, trusted_notes, validate
-from jostle.run.server_checks import check_servers
 from jostle.store.layout import Results
 from jostle.store.store import Store
 from jostle.study.model import refusal
@@ -54,12 +54,12 @@ def check_here(
         for probe in probes
         if (probe.scene, probe.task) not in offered
     )
-    server_faults, server_warnings = check_servers(
-        draft.servers, offered, setups or (), Store(results)
+    policy_faults, policy_warnings = check_policies(
+        draft.policies, offered, setups or (), Store(results)
     )
-    if faults := draft.faults + unprobed + faults + server_faults:
+    if faults := draft.faults + unprobed + faults + policy_faults:
         raise refusal(faults)
-    return warnings + server_warnings
+    return warnings + policy_warnings
 
 
 def _probe(

@@ -6,9 +6,9 @@ from pathlib import Path
 from jostle.files import write_json
 from jostle.plan.demands import Demands
 from jostle.plan.plan import Setup
-from jostle.plan.servers import ServerDemands
+from jostle.plan.wiring import PolicyDemands
+from jostle.run.policy_checks import check_policies
 from jostle.run.probe import Offered, trusted_notes, validate
-from jostle.run.server_checks import check_servers
 from jostle.scenes.capabilities import Capabilities
 from jostle.stages.probe import Probed
 from jostle.stages.work import Work, read_order
@@ -22,7 +22,7 @@ class Checks:
     """The order of plan_validate."""
 
     demands: list[Demands]
-    servers: list[ServerDemands]
+    policies: list[PolicyDemands]
     cached: Probed
     """The tasks that were probed before this run."""
     setups: list[Setup]
@@ -38,12 +38,12 @@ def main(output: Path, *probed: Path) -> None:
     found += checks.cached.tasks
     offered, unprobed = _among(found, [(each.scene, each.task) for each in checks.setups])
     faults, warnings = validate(checks.demands, offered, work.settings.folder)
-    server_faults, server_warnings = check_servers(
-        checks.servers, offered, checks.setups, Store(work.results)
+    policy_faults, policy_warnings = check_policies(
+        checks.policies, offered, checks.setups, Store(work.results)
     )
-    if faults := unprobed + faults + server_faults:
+    if faults := unprobed + faults + policy_faults:
         raise refusal(faults)
-    for warning in dict.fromkeys(warnings + server_warnings):
+    for warning in dict.fromkeys(warnings + policy_warnings):
         print(f"warning: {warning}")
     notes = trusted_notes(checks.demands, *_among(found, checks.trusted), work.settings.folder)
     write_json(output, {"format": FORMAT, "trusted_scenes": notes})

@@ -42,15 +42,8 @@ START_TIMEOUT_S = 3600
 """The default of `start_timeout_s`. A first start may download the weights."""
 MOST_STEPS = 1_000_000
 MOST_PIXELS_A_SIDE = 4096
-SERVER_KEYS = (
-    "version",
-    "serve",
-    "preset",
-    "inputs",
-    "api_key_env",
-    "chunk_size",
-    "ignore_greeting",
-)
+MOST_HISTORY = 1000
+SERVER_KEYS = ("version", "serve", "api_key_env", "chunk_size", "ignore_greeting")
 PYTHON_KEYS = ("args", "path")
 POLICY_KINDS = ("python", *KINDS, "openpi", "vla_eval")
 
@@ -68,6 +61,13 @@ def _idle(value: Any, validate: Callable[[Any], Any]) -> Any:
         return validate(value)
     except ValidationError:  # It would list a fault for each alternative.
         raise ValueError("must be `zeros`, `first`, or a list of finite numbers") from None
+
+
+def _numbers(value: Any, validate: Callable[[Any], Any]) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError("must be a finite number, or one for each value of the action") from None
 
 
 class Camera(Model):
@@ -159,9 +159,17 @@ class PolicyConfig(Model):
     serve: Name | None = None
     """A command that starts the server in each job. `{port}` is a free port, as in the URL."""
     preset: Name | None = None
-    """A bundled mapping from the observation to the server's keys."""
+    """A bundled mapping from the observation to the policy's keys."""
     inputs: dict[str, Value] = {}
-    """The server's keys, and what goes into each."""
+    """The keys that the policy gets, and what goes into each."""
+    keep_fields: bool = False
+    """Whether it also gets the scene's other fields, under their own names."""
+    history: Annotated[Count, Field(le=MOST_HISTORY)] | None = None
+    """Gives each field a leading axis with this many of the last steps."""
+    outputs: dict[
+        Literal["scale", "offset"], Annotated[Real | list[Real], WrapValidator(_numbers)]
+    ] = {}
+    """The scene gets `scale` times the action, plus `offset`."""
     api_key_env: Name | None = None
     """The environment variable that holds the server's key."""
     replan: Count | None = None

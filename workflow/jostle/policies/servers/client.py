@@ -4,18 +4,14 @@ import time
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from typing import Any, ClassVar
-
-import numpy as np
 
 from jostle.errors import JostleError
 from jostle.policies.policy import Policy, PolicyError, PolicySettings, UnavailableError
 from jostle.policies.servers.api_key import read_key, without_key
 from jostle.policies.servers.connection import Connection, DroppedError, RejectedError, SilenceError
 from jostle.policies.servers.greeting import Greeting, needs_of, read_greeting
-from jostle.policies.servers.inputs import compose
-from jostle.policies.servers.presets import find_preset, inputs_with_preset
+from jostle.policies.wiring.shown import Shown
 
 PAUSES_S = (0.2, 1.0)
 """The pauses between attempts to connect. After the last attempt, the server counts as dead."""
@@ -31,10 +27,8 @@ class Client(Policy):
     """The word before the key in the Authorization header."""
 
     def __init__(self, settings: PolicySettings) -> None:
-        self.preset = find_preset(settings)
-        super().__init__(replace(settings, replan=settings.replan or self.preset.replan))
+        super().__init__(settings)
         self.url = str(settings.openpi or settings.vla_eval)
-        self.inputs = inputs_with_preset(settings)
         self.greeting = {}
         self._key = read_key(settings.api_key_env)
         self._silences = 0
@@ -47,10 +41,6 @@ class Client(Policy):
     @abstractmethod
     def infer(self, message: dict[str, Any]) -> dict[Any, Any]: ...
 
-    def everything(self, observation: Mapping[str, Any]) -> dict[str, Any]:
-        """The message with every field, for a policy that has no `inputs`."""
-        return dict(observation)
-
     def connect(self) -> Greeting:
         """Try once to connect, and return the server's greeting."""
         self.close()
@@ -59,6 +49,7 @@ class Client(Policy):
             self.connection = Connection(self.url, authorization, self.settings.timeout_s)
             self._is_connected = True
             self.greeting = read_greeting(self.greet(), self._key)
+        self.wiring.heed(needs_of(self.greeting))
         return self.greeting
 
     def reach(self) -> Greeting:
@@ -89,9 +80,8 @@ class Client(Policy):
         return self.actions_for(self.message(observation))
 
     def message(self, observation: Mapping[str, Any]) -> dict[str, Any]:
-        needs = needs_of(self.greeting)
-        sent = [each for each in self.inputs if each.is_sent(needs)]
-        return compose(sent, observation) if self.inputs else self.everything(observation)
+        """The message for what the wiring shows."""
+        return observation.whole() if isinstance(observation, Shown) else dict(observation)
 
     def actions_for(self, message: dict[str, Any]) -> Any:
         silences, self._silences = self._silences, 0
@@ -105,8 +95,7 @@ class Client(Policy):
             self._silences = silences + 1
             self.close()
             raise
-        actions = reply.get("actions", reply.get("action"))
-        return _with_rounded_gripper(actions) if self.preset.rounds_gripper else actions
+        return reply.get("actions", reply.get("action"))
 
     def end(self, success: bool | None) -> None:
         if self._is_connected:
@@ -134,13 +123,3 @@ class Client(Policy):
             yield
         except (JostleError, PolicyError) as error:
             raise type(error)(without_key(str(error), self._key)) from None
-
-
-def _with_rounded_gripper(actions: Any) -> Any:
-    """The actions with -1 or 1 as each one's last number. A faulty answer stays as it is."""
-    with suppress(TypeError, ValueError, IndexError):
-        rounded = np.array(actions, dtype=float)
-        if np.isfinite(rounded).all():
-            rounded[..., -1] = np.where(rounded[..., -1] < 0, -1, 1)
-            return rounded
-    return actions

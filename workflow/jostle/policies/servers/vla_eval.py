@@ -52,7 +52,7 @@ class VlaEvalClient(Client):
         for is_altered in (False, True):
             self.begin(seed)
             try:
-                message = self.message(observation)
+                message = self.message(self.wiring.show([observation]))
                 first, second = self.actions_for(message), None
                 if np.array(first, dtype=object).ndim > 1:
                     return True
@@ -64,11 +64,16 @@ class VlaEvalClient(Client):
         firsts, seconds = zip(*trials, strict=True)
         return np.array_equal(*firsts) and not np.array_equal(*seconds)
 
-    def everything(self, observation: Mapping[str, Any]) -> dict[str, Any]:
+    def message(self, observation: Mapping[str, Any]) -> dict[str, Any]:
+        given = super().message(observation)
+        if not self.wiring.keeps_fields:
+            return given
         message: dict[str, Any] = {"images": {}}
-        for field, value in observation.items():
+        for field, value in given.items():
             if field.startswith(PICTURE_PREFIX):
                 message["images"][field.removeprefix(PICTURE_PREFIX)] = value
+            elif field == "images" and isinstance(value, dict):
+                message["images"] |= value
             else:
                 message["task_description" if field == "instruction" else field] = value
         return message

@@ -1,14 +1,14 @@
-"""Checking, before any episode, that the servers which are needed can be used."""
+"""Checking, before any episode, that policies fit their scenes, and that servers can be used."""
 
 import sys
 import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing
 
 from jostle.errors import JostleError
 from jostle.plan.launch import policy_settings
 from jostle.plan.plan import Setup
-from jostle.plan.servers import ServerDemands
+from jostle.plan.wiring import PolicyDemands
 from jostle.policies.open import open_client
 from jostle.policies.servers.api_key import read_key
 from jostle.policies.servers.greeting import Greeting
@@ -21,17 +21,18 @@ PATIENCE_S = 10
 """How long a server may keep its greeting before the user is told of the wait."""
 
 
-def check_servers(
-    servers: Iterable[ServerDemands], offered: Offered, needed: Collection[Setup], store: Store
+def check_policies(
+    policies: Collection[PolicyDemands], offered: Offered, needed: Collection[Setup], store: Store
 ) -> tuple[list[str], list[str]]:
     """The faults and the warnings. Only the servers of the `needed` setups are contacted."""
     faults: list[str] = []
     warnings: list[str] = []
-    first: dict[str, ServerDemands] = {}
-    for server in servers:
+    first: dict[str, PolicyDemands] = {}
+    for policy in policies:
         for (scene, task), capabilities in offered.items():
-            if scene in server.scenes:
-                faults += server.faults_on(task, capabilities)
+            if scene in policy.scenes:
+                faults += policy.faults_on(task, capabilities)
+    for server in (policy for policy in policies if policy.keys.url):
         setups = {
             (setup.scene, setup.identity.policy_files): setup
             for setup in needed
@@ -51,7 +52,7 @@ def check_servers(
                 for setup in setups.values():
                     greetings.check(greeting, setup, server.keys, server.scenes[setup.scene])
         except JostleError as error:
-            faults.append(f"{server.where['url']}: {error}")
+            faults.append(f"{server.where['kind']}: {error}")
     return faults, warnings
 
 
@@ -60,16 +61,16 @@ def _request(keys: PolicyConfig) -> str:
     return repr([keys.openpi, keys.vla_eval, keys.serve, keys.api_key_env, keys.inputs])
 
 
-def _namesakes(first: ServerDemands, other: ServerDemands) -> Iterator[str]:
+def _namesakes(first: PolicyDemands, other: PolicyDemands) -> Iterator[str]:
     if first.keys.version != other.keys.version:
         yield (
-            f"{other.where['url']}: it has the server of '{first.policy}' and another `version`, "
+            f"{other.where['kind']}: it has the server of '{first.policy}' and another `version`, "
             "so one checkpoint is recorded as both. Unless you mean to compare it with itself, "
             "give each its own server and a new `version`."
         )
 
 
-def _greet(server: ServerDemands) -> Greeting:
+def _greet(server: PolicyDemands) -> Greeting:
     """Wait for a greeting as long as for an action: openpi's server is silent while it infers."""
     hint = " If it is vla-eval's, use `vla_eval`." if server.keys.openpi else ""
     note = (

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from jostle.errors import JostleError
-from jostle.policies.servers import resize
-from jostle.policies.servers.inputs import compose, read_inputs
+from jostle.policies.wiring import resize
+from jostle.policies.wiring.inputs import read_inputs
+from jostle.policies.wiring.shown import Shown, as_tree
 
 SIDES = st.tuples(st.integers(1, 90), st.integers(1, 90))
 PICTURE = np.arange(2 * 4 * 3, dtype=np.uint8).reshape(2, 4, 3)
@@ -16,6 +17,10 @@ OBSERVATION = {
     "width": 7.0,
     "instruction": "lift",
 }
+
+
+def compose(inputs, observation):
+    return Shown(as_tree(inputs), [observation]).whole()
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
@@ -46,6 +51,8 @@ def test_a_picture_is_centred_on_black():
         ({"from": "images.top", "flip": "horizontal"}, PICTURE[:, ::-1]),
         ({"from": "images.top", "flip": "vertical"}, PICTURE[::-1]),
         ({"from": "images.top", "flip": "both"}, np.rot90(PICTURE, 2)),
+        ({"from": "images.top", "channels": "bgr"}, PICTURE[..., [2, 1, 0]]),
+        ({"from": "images.top", "channels": "rgb"}, PICTURE),
         ({"from": "images.top", "channels_first": True}, PICTURE.transpose(2, 0, 1)),
         ({"from": "images.top", "channels_first": False}, PICTURE),
         ({"from": "images.top", "size": 4}, np.pad(PICTURE, [(1, 1), (0, 0), (0, 0)])),

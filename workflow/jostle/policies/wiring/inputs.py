@@ -1,4 +1,4 @@
-"""A policy's `inputs`: the server's keys, and what of the observation goes into each."""
+"""A policy's `inputs`: the keys that it gets, and what of the observation goes into each."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jostle.errors import JostleError, options
-from jostle.policies.servers import resize
+from jostle.policies.wiring import resize
 from jostle.scenes.scene import PICTURE_PREFIX
 
 Keys = tuple[str, ...]
@@ -15,7 +15,7 @@ Keys = tuple[str, ...]
 MOST_PIXELS_A_SIDE = 4096
 FLIPS = {"horizontal": (1,), "vertical": (0,), "both": (0, 1)}
 DTYPES = ("float32", "float64")
-PICTURE_OPTIONS = ("flip", "size", "stretch", "channels_first")
+PICTURE_OPTIONS = ("flip", "channels", "size", "stretch", "channels_first")
 
 
 def _is_list_of(value: Any, kind: type) -> bool:
@@ -33,17 +33,20 @@ OPTIONS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "indices": (lambda value: _is_list_of(value, int), "a list of whole numbers"),
     "dtype": (lambda value: value in DTYPES, " or ".join(DTYPES)),
     "flip": (lambda value: value in list(FLIPS), "horizontal, vertical or both"),
+    "channels": (lambda value: value == "bgr", "rgb or bgr"),
     "size": (_is_size, f"1 to {MOST_PIXELS_A_SIDE} pixels, as a number or {{width, height}}"),
     "stretch": (lambda value: value is True, "true or false"),
     "channels_first": (lambda value: value is True, "true or false"),
     "if_asked": (lambda value: isinstance(value, str), "a setting's name, such as send_state"),
 }
+RULE_KEYS = {*OPTIONS, "value"} - {"channels"}
+"""The keys that tell a rule from a group. A group could hold `channels` before a rule could."""
 
 
 @dataclass(frozen=True)
 class Input:
     keys: Keys
-    """The input's path in the message: the keys of the groups around it, and then its own."""
+    """The input's path: the keys of the groups around it, and then its own."""
     rule: dict[str, Any]
     """The input's normalised rule: a constant's `value`, or `from` with non-default options."""
 
@@ -83,6 +86,8 @@ class Input:
         for option in filter(rule.__contains__, PICTURE_OPTIONS):
             if [len(shape) for shape in shapes] != [3]:
                 yield f"has no picture in {named}, so `{option}` doesn't apply."
+            elif option == "channels" and shapes[0][2] != 3:
+                yield f"has no picture with 3 channels in {named}, so `channels` doesn't apply."
         if len(traits) > 1 or rule.keys() & {"indices", "dtype"}:
             if not all(each["numeric"] and len(each["shape"]) < 3 for each in traits):
                 yield f"has text or a picture in {named}. Only numbers can be joined or converted."
@@ -92,7 +97,7 @@ class Input:
                 yield f"has {count} numbers in {named}, so there is no index {beyond[0]}."
 
     def compute(self, values: list[Any]) -> Any:
-        """The value to send, computed from the values of the input's fields."""
+        """The input's value, computed from the values of its fields."""
         rule = self.rule
         if "value" in rule:
             return rule["value"]
@@ -103,18 +108,23 @@ class Input:
             value = np.asarray(value, rule["dtype"])
         if "flip" in rule:
             value = np.flip(value, FLIPS[rule["flip"]])
+        if "channels" in rule:
+            value = value[..., ::-1]
         if "size" in rule:
             if value.dtype != np.uint8:
                 raise JostleError(f"`size` needs uint8, and '{self.fields[0]}' is {value.dtype}.")
             value = (resize.stretch if "stretch" in rule else resize.fit)(value, **rule["size"])
-        return np.moveaxis(value, 2, 0) if "channels_first" in rule else value
+        if "channels_first" in rule:
+            value = np.moveaxis(value, 2, 0)
+        # torch refuses a flipped view, and two keys mustn't share a picture that may be written to.
+        return value if rule.keys().isdisjoint(PICTURE_OPTIONS) else value.copy(order="C")
 
 
 def read_inputs(declared: Mapping[str, Any], around: Keys = ()) -> list[Input]:
     """The inputs in their declared order, faulty ones included. A null value is left out."""
     inputs = []
     for key, item in declared.items():
-        if isinstance(item, dict) and item and item.keys().isdisjoint([*OPTIONS, "value"]):
+        if isinstance(item, dict) and item and item.keys().isdisjoint(RULE_KEYS):
             inputs += read_inputs(item, (*around, key))
         elif item is not None:
             inputs.append(Input((*around, key), _one_spelling(item)))
@@ -130,22 +140,16 @@ def _one_spelling(item: Any) -> dict[str, Any]:
     for switch in ("stretch", "channels_first"):
         if rule.get(switch) is False:
             del rule[switch]
+    if rule.get("channels") == "rgb":
+        del rule["channels"]
     return rule
 
 
-def identity(inputs: list[Input]) -> list[Any]:
-    """The inputs' part of an id. Order counts in a group: servers tell pictures apart by it."""
-    return [[each.keys, each.rule] for each in sorted(inputs, key=lambda each: each.keys[0])]
+def identity(inputs: list[Input], is_ordered: bool) -> list[Any]:
+    """The inputs' part of an id.
 
-
-def compose(inputs: list[Input], observation: Mapping[str, Any]) -> dict[str, Any]:
-    """The message for an observation. It lacks the keys whose fields a perturbation removed."""
-    message: dict[str, Any] = {}
-    for each in inputs:
-        group = message
-        for key in each.keys[:-1]:
-            group = group.setdefault(key, {})
-        values = [observation.get(field) for field in each.fields]
-        if all(field in observation for field in each.fields):
-            group[each.keys[-1]] = each.compute(values)
-    return message
+    Order always counts in a group, where servers tell pictures apart by it. With `is_ordered` it
+    counts everywhere, as a class may join the values as they come.
+    """
+    listed = inputs if is_ordered else sorted(inputs, key=lambda each: each.keys[0])
+    return [[each.keys, each.rule] for each in listed]

@@ -1,9 +1,9 @@
-"""Presets: what a benchmark's own harness sends to a server, mostly as `inputs`."""
+"""Presets: what a benchmark's own harness gives a policy, mostly as `inputs`."""
 
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from jostle.policies.servers.inputs import Input, read_inputs
+from jostle.policies.wiring.inputs import Input, read_inputs
 
 
 @dataclass(frozen=True)
@@ -72,28 +72,43 @@ PRESETS = {
         "none": Preset(),
     },
 }
-"""The presets by protocol and name. One that is made for a backend has that backend's name."""
+"""The presets by harness and name. One that is made for a backend has that backend's name."""
+
+FOR_ANY_KIND = {
+    **{name: each for presets in reversed(PRESETS.values()) for name, each in presets.items()},
+    **{
+        f"{harness}/{name}": each
+        for harness, presets in PRESETS.items()
+        for name, each in presets.items()
+        if each.inputs
+    },
+}
+"""The presets of a policy that has no harness of its own. A bare name is the first harness's."""
 
 
-class ServerKeys(Protocol):
+class PresetKeys(Protocol):
     """The keys that choose a policy's inputs, in a study's config or a worker's settings."""
 
     @property
     def openpi(self) -> str | None: ...
+    @property
+    def vla_eval(self) -> str | None: ...
     @property
     def preset(self) -> str | None: ...
     @property
     def inputs(self) -> dict[str, Any]: ...
 
 
-def protocol_of(keys: ServerKeys) -> str:
-    return "openpi" if keys.openpi else "vla_eval"
+def presets_for(keys: PresetKeys) -> dict[str, Preset]:
+    if keys.openpi or keys.vla_eval:
+        return PRESETS["openpi" if keys.openpi else "vla_eval"]
+    return FOR_ANY_KIND
 
 
-def find_preset(keys: ServerKeys) -> Preset:
+def find_preset(keys: PresetKeys) -> Preset:
     """The policy's preset. It is empty for no name, and for a wrong one, which the plan refuses."""
-    return PRESETS[protocol_of(keys)].get(keys.preset or "", Preset())
+    return presets_for(keys).get(keys.preset or "", Preset())
 
 
-def inputs_with_preset(keys: ServerKeys) -> list[Input]:
+def inputs_with_preset(keys: PresetKeys) -> list[Input]:
     return read_inputs(find_preset(keys).inputs | keys.inputs)

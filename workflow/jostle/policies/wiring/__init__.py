@@ -1,0 +1,1 @@
+"""What lies between a scene and any kind of policy: `inputs`, `preset`, `history` and `outputs`."""
