@@ -80,6 +80,53 @@ def test_sets_and_policies_stay_apart():
     assert rates == {"a": 1, "b": 0}
 
 
+def pooled(*lists, sets=("one", "two"), severities=None):
+    return robustness(table(*lists), sets, severities)["pooled"]
+
+
+def test_a_pool_is_the_table_of_one_set_with_all_the_tasks():
+    rng = np.random.default_rng(0)
+    played = [
+        (column, rng.random(seeds) < 0.6, task, name)
+        for task, name, seeds in [("lift", "one", 9), ("door", "one", 9), ("wipe", "two", 30)]
+        for column in EVERY_COLUMN
+    ]
+    (pool,) = pooled(*(episodes(c, won, task, name=name) for c, won, task, name in played))
+    assert (pool["set"], pool["sets"]) == ("all", ["one", "two"])
+    assert pool["rows"][0]["cells"] == cells(*(episodes(*each[:3]) for each in played))
+
+
+def test_a_task_in_two_scenes_weighs_twice_and_its_seeds_count_once():
+    won = np.arange(40) < 20
+    lists = [episodes("Original", won, base=name, name=name) for name in ("one", "two")]
+    (pool,) = pooled(*lists, episodes("Original", [1] * 40, "door", name="two"))
+    assert pool["rows"][0]["cells"]["Original"]["rate"] == pytest.approx(2 / 3)
+    assert pooled(*lists)[0]["rows"][0]["cells"]["Original"]["interval"] == pytest.approx(
+        tuple(binomtest(20, 40).proportion_ci(0.95, "wilson")), abs=0.005
+    )
+
+
+def test_a_pool_has_no_number_that_lacks_one_of_its_sets():
+    (pool,) = pooled(
+        *(episodes(c, [1], name="one") for c in ("Original", "Light", "Noise")),
+        episodes("Original", [0], "door", name="two"),
+        episodes("Noise", ["error"], "door", name="two"),
+        episodes("Original", [1], policy="only in one", name="one"),
+    )
+    (row,) = pool["rows"]
+    assert row["cells"]["Original"]["rate"] == 0.5
+    assert row["cells"]["Light"] is row["cells"]["Noise"]["rate"] is None
+    assert row["cells"]["Noise"]["drop"] is None
+
+
+def test_only_sets_of_one_severity_that_share_no_task_are_pooled():
+    tasks = {"one": "lift", "two": "door", "harsh": "lift"}
+    lists = [episodes("Original", [1], task, name=name) for name, task in tasks.items()]
+    assert pooled(*lists, sets=list(tasks)) == []
+    (pool,) = pooled(*lists, sets=list(tasks), severities={"harsh": 1})
+    assert pool["set"] == "one + two"
+
+
 @pytest.mark.parametrize(("bases", "seeds"), [(1, 20), (8, 5)])
 def test_intervals_cover_when_a_unit_s_episodes_go_together(bases, seeds):
     """Each unit is easy or hard, for all its seeds and conditions."""

@@ -244,7 +244,7 @@ def test_a_suite_has_the_papers_table(tmp_path, monkeypatch):
     (row,) = page.table("robustness")
     assert [float(row[key]) for key in ("Original", "Light", "Light_drop")] == [1, 0.25, -0.75]
     assert re.search(r"25\.0 \d+–\d+ −75\.0", page["robustness"])
-    assert r" & 25.0 & " in (page.run / "tables" / "robustness.tex").read_text()
+    assert r" & 25.0$_{5}^{70}$ & " in (page.run / "tables" / "robustness.tex").read_text()
 
 
 def test_a_replay_that_parted_is_a_caveat(page, tmp_path, monkeypatch):

@@ -13,6 +13,7 @@ def episodes(column, outcomes, task="lift", base="b", policy="a", name="plus"):
         {
             "set": name,
             "condition": "clean" if column == "Original" else f"{name}/{BRANCHES[column]}",
+            "scene": name,
             "policy": policy,
             "task": task,
             "base": base,

@@ -53,6 +53,7 @@ class PlannedSet(BaseModel, extra="allow", frozen=True):
     id: str
     scene: str
     suite: str | None = None
+    severity: float | dict[str, float] | None = None
 
 
 @dataclass(frozen=True)

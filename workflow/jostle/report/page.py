@@ -19,7 +19,7 @@ from jostle.report.episode_list import ID_LENGTH, MOST_LISTED, packed_episodes
 from jostle.report.labels import Record, measures_in, place_name, shortened
 from jostle.report.pairs import worst_pairs
 from jostle.report.provenance import provenance
-from jostle.report.robustness_terminal import robustness_notes
+from jostle.report.robustness_terminal import robustness_notes, robustness_rows
 from jostle.report.run_folder import RunFolder
 from jostle.report.table import average, points
 
@@ -129,6 +129,7 @@ def _template() -> jinja2.Template:
         "place": place_name,
         "points": points,
         "robustness_notes": robustness_notes,
+        "robustness_rows": robustness_rows,
         "short_id": lambda id: id[:ID_LENGTH],
         "thousands": "{:,}".format,
     }

@@ -8,7 +8,9 @@ import pyarrow.compute as pc
 from jostle.analysis.exceptions import is_exception
 from jostle.analysis.measures import STEPS
 from jostle.analysis.phrases import p_value
+from jostle.analysis.robustness import COLUMNS
 from jostle.report.labels import Record, breaking_point_text, level_text, shift_finding, shift_text
+from jostle.report.robustness_terminal import robustness_rows
 from jostle.report.run_folder import RunFolder, grouped, with_status
 from jostle.report.table import (
     NOTHING,
@@ -172,22 +174,35 @@ def _rate_interval(row: Record) -> str:
 
 
 def robustness(run: RunFolder) -> Table:
-    """The suite's table as RoboTwin 2.0-Plus has it: a row per policy and a column per branch."""
-    suites = run.robustness["tables"] if run.robustness else []
-    lines = [(suite["set"], line) for suite in suites for line in suite["rows"]]
-    names = list(dict.fromkeys(n for _, line in lines for n, cell in line["cells"].items() if cell))
+    """The suite's table as RoboTwin 2.0-Plus has it, with a row for each policy and set."""
+    lines = robustness_rows(run.robustness or {})
+    names = [name for name in COLUMNS if any(line["cells"][name] for line in lines)]
     rows = []
-    for suite, line in lines:
-        row = {"set": suite, "policy": line["policy"]}
+    for line in lines:
+        row = {"set": line["set"], "policy": line["policy"]}
         for name in names:
             cell = line["cells"][name] or {}
             row |= {name: cell.get("rate"), **ends(cell.get("interval"), f"{name}_")}
             row[f"{name}_drop"] = (cell.get("drop") or {}).get("difference")
-        rows.append(row)
-    columns = [column("Set", "set")] if len(suites) > 1 else []
-    columns += [column("Policy", "policy")]
-    columns += [column(name, name, lambda rate: f"{100 * rate:.1f}", "number") for name in names]
-    return Table("robustness", columns, rows)
+        for name in names:
+            drop = (line["cells"][name] or {}).get("drop") or {}
+            row |= ends(drop.get("interval"), f"{name}_drop_")
+        rows.append(row | {"pooled": line["pooled"]})
+    columns = [column("Policy", "policy")]
+    columns += [column("Set", "set")] if len({row["set"] for row in rows}) > 1 else []
+    return Table("robustness", [*columns, *map(_branch_column, names)], rows)
+
+
+def _branch_column(name: str) -> Column:
+    """Percentages. LaTeX stacks the interval's ends behind each, so that nine fit a page."""
+
+    def latex(row: Record) -> str:
+        if row[name] is None:
+            return "--"
+        rate, low, high = (100 * row[name + end] for end in ("", "_low", "_high"))
+        return f"{rate:.1f}$_{{{low:.0f}}}^{{{high:.0f}}}$"
+
+    return column(name, name, lambda rate: f"{100 * rate:.1f}", "number")._replace(latex=latex)
 
 
 def factors(run: RunFolder) -> Table:

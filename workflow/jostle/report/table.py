@@ -29,6 +29,11 @@ class Column(NamedTuple):
     text: Callable[[Record], str]
     kind: str = ""
     """CSS classes: `number`, `code`, `prose`, and `minor` for one that a narrow screen drops."""
+    latex: Callable[[Record], str] | None = None
+    """The cell as LaTeX source, where that is more than its escaped text."""
+
+    def in_latex(self, row: Record) -> str:
+        return self.latex(row) if self.latex else self.text(row).translate(_LATEX)
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Table:
 
     def _latex(self) -> str:
         def line(cells: list[str]) -> str:
-            return " & ".join(cell.translate(_LATEX) for cell in cells) + r" \\"
+            return " & ".join(cells) + r" \\"
 
         alignment = "".join(
             "r" if "number" in column.kind else "l" for column in self.filled_columns
@@ -66,9 +71,9 @@ class Table:
             r"% Needs \usepackage{booktabs}.",
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
-            line([column.heading for column in self.filled_columns]),
+            line([column.heading.translate(_LATEX) for column in self.filled_columns]),
             r"\midrule",
-            *(line([column.text(row) for column in self.filled_columns]) for row in self.rows),
+            *(line([column.in_latex(row) for column in self.filled_columns]) for row in self.rows),
             r"\bottomrule",
             r"\end{tabular}",
         ]

@@ -12,6 +12,6 @@ from jostle.plan.plan import Plan
 def main(run: Path) -> None:
     plan, table = Plan.read(run / "plan.json"), read_results(run)
     comparison = compare(table, baseline=plan.config.baseline, **plan.config.compare.model_dump())
-    if suites := [keys.id for keys in plan.sets if keys.suite]:
-        write_json(run / "robustness.json", robustness(table, suites))
+    if suites := {keys.id: keys.severity for keys in plan.sets if keys.suite}:
+        write_json(run / "robustness.json", robustness(table, list(suites), suites))
     write_json(run / "compare.json", comparison.to_json())

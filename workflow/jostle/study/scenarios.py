@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
 from jostle.study.model import Count, Model, Name, Names, Positive, Real, SeedCount, Value, Whole
 
@@ -81,6 +81,15 @@ class Declaration(Model):
     """The number of its random stream. By default, its place in the list, counted from 0."""
 
 
+Severity = Annotated[Real, Field(ge=0, le=1)]
+
+
+def _severity(value: Any) -> Any:
+    """Check the form that was meant, so that a fault isn't reported once for each form."""
+    form = dict[Name, Severity] if isinstance(value, dict) else Severity
+    return TypeAdapter(form).validate_python(value)
+
+
 class ScenarioSet(Model):
     id: Name
     scene: Name
@@ -99,8 +108,8 @@ class ScenarioSet(Model):
     """A robustness suite, in place of `perturbations`: robotwin-plus."""
     branches: Names | None = None
     """Which of the suite's conditions to run. All by default."""
-    severity: Annotated[Real, Field(ge=0, le=1)] | None = None
-    """Fixes the severity of the suite's noise."""
+    severity: Annotated[Severity | dict[Name, Severity], BeforeValidator(_severity)] | None = None
+    """The size of the suite's perturbations, from 0 to 1: one number, or one for each branch."""
     task_config: Name | None = None
     """One of RoboTwin's task config files, in place of `perturbations`."""
 

@@ -12,7 +12,6 @@ from jostle.effects.visual import NO_TINT, tint_between
 from jostle.errors import JostleError
 from jostle.study.suite import (
     ANY_WORDING,
-    LIGHTING,
     NOISES,
     WORDINGS,
     Branch,
@@ -20,6 +19,7 @@ from jostle.study.suite import (
     always,
     at_rate,
     effect,
+    lighting,
     noise,
 )
 from jostle.study.task_config_keys import Amount, Rate, Section, Whole
@@ -77,7 +77,7 @@ def read_task_config(path: Path) -> TaskConfig:
         *_robot(randomization),
         *_layout(randomization),
         *_background(randomization),
-        *(LIGHTING if randomization.switch("apply_lighting_ablation") else ()),
+        *(lighting() if randomization.switch("apply_lighting_ablation") else ()),
         *_camera(randomization),
         *_noise(top),
         *_language(top["language"]),
