@@ -8,15 +8,23 @@ from jostle.effects.effect import (
     PictureTransform,
     WorldEffect,
 )
+from jostle.effects.ranges import REACH, SECONDS, SPREAD, Range, Unit
+from jostle.effects.targets import Targets
 
 __all__ = [
+    "REACH",
+    "SECONDS",
+    "SPREAD",
     "ActionTransform",
     "Moment",
     "Number",
     "ObservationTransform",
     "PictureTransform",
+    "Range",
     "Switch",
+    "Targets",
     "Text",
+    "Unit",
     "Vector",
     "WorldEffect",
 ]

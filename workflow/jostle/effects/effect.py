@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from jostle.effects.arguments import REQUIRED, Argument
+from jostle.effects.ranges import Range
 from jostle.effects.words import amount, fill, listed
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.scene import PICTURE_PREFIX, Part, Scene
@@ -35,6 +36,8 @@ class Effect:
     target_required: ClassVar[bool] = True
     words: ClassVar[tuple[str, ...]] = ()
     """Templates of what it does, such as "a delay of {steps:step}". The first that fits is used."""
+    ranges: ClassVar[tuple[Range, ...]] = ()
+    """What a hunt tries, if it is given no perturbations."""
     instant: ClassVar[bool] = False
     """Whether it is over at once, like a push, so that it happens "at" a step, not "from" it."""
 
@@ -91,6 +94,11 @@ class Effect:
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
         """Reasons to refuse the plan, given a scene that has the parts in `needs`."""
         yield from ()
+
+    @classmethod
+    def why_idle(cls, capabilities: Capabilities, args: dict[str, Any]) -> str | None:
+        """Why a scene that accepts these arguments would stay as it is, so a hunt omits them."""
+        return None
 
     @classmethod
     def warn_of_target(

@@ -6,6 +6,7 @@ import inspect
 from pathlib import Path
 
 from jostle.effects.effect import Effect, Transform, WorldEffect
+from jostle.effects.ranges import Range
 from jostle.errors import JostleError, options
 from jostle.loading import load
 
@@ -46,4 +47,17 @@ def find_effect(name: str) -> type[Effect]:
         raise JostleError(f"'{name}' must define {', '.join(sorted(effect.__abstractmethods__))}.")
     if effect.level is not None and effect.level not in effect.arguments:
         raise JostleError(f"The level of '{name}', '{effect.level}', isn't one of its arguments.")
+    if not (
+        isinstance(effect.ranges, tuple | list) and all(isinstance(r, Range) for r in effect.ranges)
+    ):
+        raise JostleError(f"The `ranges` of '{name}' must be a tuple, such as (Range(0.5),).")
+    for each in effect.ranges:
+        key = each.key or effect.level
+        if each.harsh is not None and key not in (*effect.arguments, "probability"):
+            raise JostleError(
+                f"A range of '{name}' sets none of its arguments. Give the effect a `level`, or "
+                "the range a `key`."
+            )
+    if len({(each.on, each.name) for each in effect.ranges}) < len(effect.ranges):
+        raise JostleError(f"Two ranges of '{name}' have the same targets. Give each a `name`.")
     return effect

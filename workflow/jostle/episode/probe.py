@@ -9,6 +9,7 @@ import numpy as np
 from jostle.episode.meter import Measuring, Meter
 from jostle.episode.pictures import check_renderer
 from jostle.episode.readings import COLLISION_FORCE, MILESTONES, RETURN, fault_of, milestone_key
+from jostle.episode.scales import action_reach, add_traits, wander
 from jostle.errors import JostleError
 from jostle.hashing import digest
 from jostle.scenes.capabilities import Capabilities
@@ -16,6 +17,7 @@ from jostle.scenes.scene import OUTCOME, PICTURE_PREFIX, Offers, Part, Scene, St
 from jostle.seeding import seed_global_generators
 
 Params = dict[str, Any]
+STARTS = 3
 
 
 def start_digest(scene: Scene, params: Params, number: int = 0) -> str:
@@ -46,6 +48,13 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
         check_renderer(scene)
     start(params)
     idle_drift, lagging = scene.idle_drift(), scene.lagging()
+    starts, walks = set(), []
+    for number in range(STARTS):
+        starts.add(start(params, number))
+        walks.append(wander(scene, number))
+    start(params)
+    add_traits(scene, offered, walks)
+    control_period = scene.control_period()
     return Capabilities(
         action_size=int(scene.action_size),
         max_steps=int(scene.max_steps),
@@ -53,7 +62,7 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
         offers=offered,
         params=None if scene.params is None else list(scene.params),
         repeatable=repeatable,
-        seeded=any(start(params, number) != first for number in (1, 2)),
+        seeded=starts != {first},
         idle_params=[name for name, (one, other) in trials.items() if start(one) == start(other)],
         details=dict(scene.details),
         idle_rule=scene.idle_rule,
@@ -62,6 +71,8 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
         idle_moves=idle_moves,
         idle_drift=idle_drift,
         lagging=lagging,
+        control_period=control_period,
+        action_reach=action_reach(scene),
     )
 
 

@@ -41,3 +41,7 @@ class Capabilities:
     """The keys of its `info` after a step."""
     measure_warnings: list[str] = field(default_factory=list)
     """Why some of the scene's measures or milestones failed in a trial."""
+    control_period: float | None = None
+    """The simulated seconds of one step, if the scene can tell."""
+    action_reach: float | None = None
+    """Half the narrowest range of an action's values: 0 if they are discrete, None if unknown."""

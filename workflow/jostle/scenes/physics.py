@@ -64,6 +64,10 @@ class Bodies(Part, ABC):
         """The directions along which `move` can put a body elsewhere, as rows."""
         return np.reshape(self.offers()["body"][body]["axes"], (-1, 3))
 
+    def parent(self, body: str) -> str | None:
+        """The body that this one is mounted on or jointed to. By default, each stands alone."""
+        return None
+
     def jacobian(self, body: str) -> Array:
         """The body's Jacobian, as `scenes.mobility` describes it. By default, a free body's."""
         return np.eye(6)

@@ -166,6 +166,14 @@ class Scene(ABC):
         """How far `idle_action` moves a hand, in metres, if known. The probe asks after a reset."""
         return 0.0
 
+    def control_period(self) -> float | None:
+        """The simulated seconds of one step, if known. The probe asks after a reset."""
+        return None
+
+    def action_widths(self) -> Array:
+        """The width of each action value's range: infinite if unknown, and 0 if it is discrete."""
+        return np.full(self.action_size, np.inf)
+
     def lagging(self) -> list[str]:
         """When the observation lags the simulator's state: at the "start", "later", or both.
 

@@ -2,6 +2,7 @@ import numpy as np
 
 from jostle.effects.arguments import Number
 from jostle.effects.effect import ActionTransform, Moment
+from jostle.effects.ranges import REACH, Range
 from jostle.scenes.scene import Array
 
 STEPS_AHEAD = 128
@@ -14,6 +15,7 @@ class ActionNoise(ActionTransform):
     level = "std"
     identity = {"std": 0}
     words = ("noise of {std} on the action",)
+    ranges = (Range(0.2, REACH),)
 
     def prepare(self) -> None:
         self.noise = np.zeros((0, self.scene.action_size))

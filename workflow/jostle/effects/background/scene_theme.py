@@ -5,6 +5,7 @@ import numpy as np
 
 from jostle.effects.arguments import Text
 from jostle.effects.background._textures import PATTERNS, draw_texture
+from jostle.effects.ranges import Range
 from jostle.effects.visual import NO_TINT, Tint, VisualEffect, tint_between
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.optics import Cameras, Materials
@@ -30,6 +31,7 @@ class SceneTheme(VisualEffect):
     }
     needs = (Cameras, Materials)
     words = ("other walls and another floor",)
+    ranges = (Range(),)
 
     def prepare(self) -> None:
         self.materials = self.scene.part(Materials)

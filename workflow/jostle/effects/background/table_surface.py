@@ -4,6 +4,7 @@ from typing import Any
 import numpy as np
 
 from jostle.effects.arguments import Number
+from jostle.effects.ranges import Range
 from jostle.effects.visual import Tint, VisualEffect, tint_between
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.optics import Cameras, Materials
@@ -19,6 +20,7 @@ class TableSurface(VisualEffect):
     }
     needs = (Cameras, Materials)
     words = ("another table top",)
+    ranges = (Range(),)
 
     def prepare(self) -> None:
         self.materials = self.scene.part(Materials)

@@ -1,5 +1,7 @@
 from jostle.effects.arguments import Number
 from jostle.effects.camera._moves import CameraMove
+from jostle.effects.ranges import both_ways
+from jostle.effects.targets import MAIN_CAMERA
 from jostle.scenes.scene import Array
 
 
@@ -14,6 +16,7 @@ class CameraDistance(CameraMove):
     level = "factor"
     identity = {"factor": 1}
     words = ("{target:the camera} at {factor:%} of its distance",)
+    ranges = both_ways(0.9, 1.1, on=MAIN_CAMERA)
 
     def moved(self, pose: Array) -> Array:
         return self.approach(pose, self.args["factor"])

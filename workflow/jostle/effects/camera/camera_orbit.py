@@ -2,7 +2,9 @@ import numpy as np
 
 from jostle.effects.arguments import Number
 from jostle.effects.camera._moves import CameraMove
+from jostle.effects.ranges import Range
 from jostle.effects.rotations import Z, turn
+from jostle.effects.targets import MAIN_CAMERA
 from jostle.scenes.scene import Array
 
 
@@ -22,10 +24,12 @@ class CameraOrbit(CameraMove):
         ),
     }
     level = "degrees"
+    identity = {"degrees": 0}
     words = (
         "{target:the camera} swung {degrees}° around the workspace",
         "{target:the camera} swung around the workspace",
     )
+    ranges = (Range(10, on=MAIN_CAMERA),)
 
     def prepare(self) -> None:
         self.draw_angles(("azimuth", "elevation"), widest=10)

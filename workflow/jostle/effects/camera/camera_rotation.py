@@ -1,6 +1,8 @@
 from jostle.effects.arguments import Number
 from jostle.effects.camera._moves import CameraMove
+from jostle.effects.ranges import Range
 from jostle.effects.rotations import X, Y, Z, turn
+from jostle.effects.targets import Targets
 from jostle.scenes.scene import Array
 
 ANGLES = ("yaw", "pitch", "roll")
@@ -18,7 +20,9 @@ class CameraRotation(CameraMove):
         "roll": Number("degrees clockwise, seen from behind; drawn within ±5", default=None),
     }
     level = "degrees"
+    identity = {"degrees": 0}
     words = ("{target:the camera} turned by {degrees}°", "{target:the camera} turned")
+    ranges = (Range(3, on=Targets("camera", "each camera", grouped="apart")),)
 
     def prepare(self) -> None:
         self.draw_angles(ANGLES, widest=5)

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from jostle.effects.arguments import Number
 from jostle.effects.effect import Moment, ObservationTransform
+from jostle.effects.ranges import Range
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.wordings import INSTRUCTION, Wordings, count_sentences, nth_sentence
 
@@ -24,6 +25,7 @@ class Rewording(ObservationTransform, ABC):
         )
     }
     target_required = False
+    ranges = (Range(exclusive="wording"),)
     kind: ClassVar[str]
     fallback: ClassVar[list[str]] = []
     """Templates for a task that has no wordings of this kind."""

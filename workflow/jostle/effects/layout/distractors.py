@@ -5,6 +5,7 @@ import numpy as np
 
 from jostle.effects.arguments import Number
 from jostle.effects.effect import WorldEffect
+from jostle.effects.ranges import Range
 from jostle.errors import JostleError
 from jostle.scenes.layout import Layout, Prop
 from jostle.scenes.scene import Array
@@ -43,6 +44,7 @@ class Distractors(WorldEffect):
     identity = {"count": 0}
     needs = (Layout,)
     words = ("{count:distractor} on the table",)
+    ranges = (Range(10),)
 
     def prepare(self) -> None:
         self.layout = self.scene.part(Layout)

@@ -6,6 +6,7 @@ import numpy as np
 from jostle.effects.arguments import Number
 from jostle.effects.effect import WorldEffect
 from jostle.effects.layout._boxes import TOUCH, is_over, overlaps
+from jostle.effects.ranges import Range
 from jostle.effects.rotations import Z, turn
 from jostle.errors import JostleError
 from jostle.scenes.capabilities import Capabilities
@@ -26,6 +27,7 @@ class TargetPose(WorldEffect):
     target_kinds = ("object",)
     target_required = False
     words = ("{target:the objects} shifted by about {std} m and turned by up to {degrees}°",)
+    ranges = (Range(0.03),)
 
     def default_targets(self) -> list[str]:
         return self.scene.part(Layout).objects()

@@ -4,6 +4,7 @@ from typing import Any
 import numpy as np
 
 from jostle.effects.light._lighting import Lighting
+from jostle.effects.ranges import Range
 from jostle.effects.visual import NO_TINT, Tint, tint_between
 from jostle.scenes.capabilities import Capabilities
 
@@ -15,6 +16,11 @@ class LightColor(Lighting):
     identity = {"tint": NO_TINT}
     quantity = "color"
     words = ("tinted light",)
+    ranges = (
+        Range([0.3, 0.3, 0.3], key="tint", name="dim"),
+        Range([2, 2, 2], key="tint", name="bright"),
+        Range([1, 0.7, 0.4], key="tint", name="warm"),
+    )
 
     def apply(self) -> None:
         for name, color in self.values().items():

@@ -5,6 +5,7 @@ import numpy as np
 
 from jostle.effects.arguments import Number
 from jostle.effects.light._lighting import Lighting
+from jostle.effects.ranges import Range
 from jostle.scenes.capabilities import Capabilities
 
 ZENITHS = (8, 82)
@@ -29,6 +30,7 @@ class LightDirection(Lighting):
     }
     quantity = "direction"
     words = ("light from {zenith}° off the vertical", "light from another direction")
+    ranges = (Range(70, key="zenith"),)
 
     def prepare(self) -> None:
         if self.args["zenith"] is None:

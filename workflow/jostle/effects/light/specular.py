@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 
 from jostle.effects.arguments import Number
+from jostle.effects.ranges import Range
 from jostle.effects.visual import VisualEffect
 from jostle.scenes.optics import ROLES, Cameras, Materials
 
@@ -17,6 +18,7 @@ class Specular(VisualEffect):
     level = "strength"
     needs = (Cameras, Materials)
     words = ("highlights of strength {strength}",)
+    ranges = (Range(2, mild=0.5),)
 
     def prepare(self) -> None:
         self.materials = self.scene.part(Materials)

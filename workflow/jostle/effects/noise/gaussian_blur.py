@@ -4,6 +4,8 @@ import numpy as np
 
 from jostle.effects.arguments import Number
 from jostle.effects.effect import Moment, PictureTransform
+from jostle.effects.ranges import WIDTH, Range
+from jostle.effects.targets import PICTURES
 from jostle.scenes.scene import Picture
 
 
@@ -16,6 +18,7 @@ class GaussianBlur(PictureTransform):
     level = "sigma"
     identity = {"sigma": 0}
     words = ("{target:the picture} blurred by {sigma} px",)
+    ranges = (Range(0.015, WIDTH, on=PICTURES),)
 
     def transform(self, value: Picture, moment: Moment) -> Picture:
         return blur(value, self.args["sigma"]) if self.args["sigma"] else value

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from jostle.effects.effect import Moment
 from jostle.effects.noise._severity import Graded
 from jostle.effects.noise.gaussian_blur import blur
+from jostle.effects.ranges import AT_256_PX, Range
+from jostle.effects.targets import PICTURES
 from jostle.scenes.scene import Picture
 
 
@@ -13,6 +15,7 @@ class GlassBlur(Graded):
     """Frosted glass: 1 to 3 rounds of moving pixels up to 1 to 5 px and blurring (N5)."""
 
     words = ("{target:the picture} behind frosted glass of severity {severity}",)
+    ranges = (Range(0.3, AT_256_PX, on=PICTURES),)
 
     def prepare(self) -> None:
         self.reach = round(self.between(1, 5))

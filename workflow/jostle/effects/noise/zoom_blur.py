@@ -2,6 +2,8 @@ import numpy as np
 
 from jostle.effects.effect import Moment
 from jostle.effects.noise._severity import Graded
+from jostle.effects.ranges import Range
+from jostle.effects.targets import PICTURES
 from jostle.scenes.scene import Picture
 
 
@@ -9,6 +11,7 @@ class ZoomBlur(Graded):
     """Averages zooms about the centre, from 1 up to between 1.11 and 1.56 (N3)."""
 
     words = ("zoom blur of severity {severity} in {target:the picture}",)
+    ranges = (Range(args={"severity": 0}, on=PICTURES),)
 
     def prepare(self) -> None:
         largest, step = self.between(1.11, 1.56), self.between(0.01, 0.03)

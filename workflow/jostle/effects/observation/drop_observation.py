@@ -5,6 +5,8 @@ import numpy as np
 from jostle.effects.arguments import Text
 from jostle.effects.effect import MISSING, Moment, ObservationTransform
 from jostle.effects.history import Hold
+from jostle.effects.ranges import Range
+from jostle.effects.targets import PICTURES, READINGS
 from jostle.effects.words import amount, listed
 
 FILLS = {"zeros": "zeroed", "missing": "missing", "last": "stale"}
@@ -15,6 +17,10 @@ class DropObservation(Hold, ObservationTransform):
     """Replaces a field with zeros, removes it, or repeats the last value that the policy got."""
 
     arguments = {"fill": Text("what the policy gets", choices=tuple(FILLS), default="zeros")}
+    ranges = tuple(
+        Range(0.3, key="probability", args={"fill": "last"}, on=fields)
+        for fields in (READINGS, PICTURES)
+    )
 
     @property
     def removes(self) -> bool:

@@ -1,6 +1,8 @@
 from jostle.effects.arguments import Number
 from jostle.effects.effect import Moment
 from jostle.effects.observation._numeric import Additive
+from jostle.effects.ranges import SPREAD, Range
+from jostle.effects.targets import EACH_READING, PICTURES
 from jostle.scenes.scene import Array
 
 
@@ -11,6 +13,7 @@ class ObservationNoise(Additive):
     level = "std"
     identity = {"std": 0}
     words = ("noise of {std} on {target}",)
+    ranges = (Range(0.25, SPREAD, on=EACH_READING), Range(15, on=PICTURES))
 
     def addend(self, shape: tuple[int, ...], moment: Moment) -> Array:
         return moment.rng().normal(0, self.args["std"], shape)

@@ -2,6 +2,8 @@ import math
 
 from jostle.effects.arguments import Number
 from jostle.effects.effect import Moment, PictureTransform
+from jostle.effects.ranges import Range
+from jostle.effects.targets import PICTURES
 from jostle.scenes.scene import Picture
 
 
@@ -12,6 +14,7 @@ class OccludeImage(PictureTransform):
     level = "fraction"
     identity = {"fraction": 0}
     words = ("{fraction:%} of {target:the picture} blacked out",)
+    ranges = (Range(0.1, on=PICTURES),)
 
     def prepare(self) -> None:
         self.drawn = {"left": self.rng.random(), "top": self.rng.random()}

@@ -6,6 +6,8 @@ import numpy as np
 from jostle.effects.arguments import Number, Vector
 from jostle.effects.effect import Moment
 from jostle.effects.observation._numeric import Additive
+from jostle.effects.ranges import SPREAD, Range
+from jostle.effects.targets import EACH_READING
 from jostle.scenes.scene import Array
 
 
@@ -19,6 +21,7 @@ class OffsetObservation(Additive):
     level = "scale"
     identity = {"scale": 0}
     words = ("{target} off by {scale} × {delta}",)
+    ranges = (Range(0.25, SPREAD, args={"delta": [1]}, on=EACH_READING),)
 
     def addend(self, shape: tuple[int, ...], moment: Moment) -> Array:
         return np.asarray(np.squeeze(self.args["delta"]) * self.args["scale"])

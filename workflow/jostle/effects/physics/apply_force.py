@@ -5,8 +5,13 @@ import numpy as np
 
 from jostle.effects.arguments import Vector
 from jostle.effects.physics._bodies import Forcing, listed
+from jostle.effects.ranges import Range, Unit
+from jostle.effects.targets import BASES
 from jostle.scenes.mobility import is_across
 from jostle.scenes.scene import Array
+
+GRAVITY = 9.81
+WEIGHT = Unit("{} × the robot's weight", lambda share, _, body: share * GRAVITY * body["carries"])
 
 
 class ApplyForce(Forcing):
@@ -20,6 +25,7 @@ class ApplyForce(Forcing):
     }
     identity = {"wrench": [0] * 6}
     words = ("a steady wrench of {wrench} on {target}",)
+    ranges = (Range([0, 0.15, 0, 0, 0, 0], WEIGHT, key="wrench", on=BASES),)
 
     def measure(self) -> dict[str, Array]:
         return {body: self.bodies.wrench(body) for body in self.targets}

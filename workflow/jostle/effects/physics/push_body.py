@@ -1,13 +1,18 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from jostle.effects.arguments import Number, Vector
 from jostle.effects.physics._bodies import Forcing, listed
+from jostle.effects.ranges import Range, Unit
+from jostle.effects.targets import BASES, OBJECTS
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.mobility import is_across
 from jostle.scenes.scene import Array
+
+SPEED = Unit("{} m/s × the mass that it moves", lambda speed, _, body: speed * body["carries"])
 
 
 class PushBody(Forcing):
@@ -23,6 +28,12 @@ class PushBody(Forcing):
     level = "impulse"
     identity = {"impulse": 0}
     words = ("a push of {impulse} N·s on {target}",)
+    ranges = (
+        Range(1.5, SPEED, on=BASES, after=1),
+        Range(
+            0.5, SPEED, on=replace(OBJECTS, words="each loose object", grouped="apart"), after=0.5
+        ),
+    )
     instant = True
 
     def measure(self) -> dict[str, Array]:

@@ -2,8 +2,23 @@ from collections.abc import Iterator
 from typing import Any
 
 from jostle.effects.physics._scaling import Scaling
+from jostle.effects.ranges import both_ways
+from jostle.effects.targets import Targets
 from jostle.scenes.physics import Bodies
 from jostle.scenes.scene import Array
+
+OBJECT_SURFACES = Targets(
+    "body",
+    "the loose objects",
+    lambda _, body: body.get("role") in ("object", "piece") and body["collides"],
+    "together",
+)
+TIPS = Targets(
+    "body",
+    "the fingertips and feet",
+    lambda _, body: body.get("role") == "link" and body["outermost"] and body["collides"],
+    "together",
+)
 
 
 class ScaleFriction(Scaling):
@@ -14,6 +29,11 @@ class ScaleFriction(Scaling):
     trait = "collides"
     lack = "has no surface that collides. Name the body that holds its shapes."
     words = ("{factor:time} the friction on {target}",)
+    # Two factors on one contact would multiply to less than any real surface has.
+    ranges = (
+        *both_ways(0.3, 2, on=OBJECT_SURFACES, exclusive="friction"),
+        *both_ways(0.3, 2, on=TIPS, exclusive="friction"),
+    )
 
     def read(self, target: str) -> Array:
         return self.scene.part(Bodies).friction(target)

@@ -4,6 +4,7 @@ import numpy as np
 
 from jostle.effects.arguments import Number
 from jostle.effects.effect import WorldEffect
+from jostle.effects.ranges import Range
 from jostle.errors import JostleError
 from jostle.scenes.arms import Arms
 
@@ -28,6 +29,7 @@ class JointNoise(WorldEffect):
     target_kinds = ("arm",)
     target_required = False
     words = ("the joints of {target:the arm} off by about {std} rad",)
+    ranges = (Range(0.1, args={"gripper_rate": 0}),)
 
     def default_targets(self) -> list[str]:
         return self.scene.part(Arms).names()

@@ -94,6 +94,17 @@ class EnvironmentScene(Scene, ABC):
     def idle_rule(self) -> str:
         return "zeros" if spaces.is_centred(self.env.action_space) else "first"
 
+    def control_period(self) -> float | None:
+        if self.simulation:
+            began = self.simulation.data.time
+            self.step(self.stand_in(self.idle_action()))
+            return float(self.simulation.data.time - began) or None
+        rate = self.env.metadata.get("render_fps")
+        return 1 / rate if rate else None
+
+    def action_widths(self) -> Array:
+        return spaces.widths(self.env.action_space)
+
     def lagging(self) -> list[str]:
         if not (self.simulation and self.can_recompute):
             return []

@@ -71,6 +71,12 @@ def is_centred(space: Any) -> bool:
     return bool(np.allclose(low, -high))
 
 
+def widths(space: Any) -> Array:
+    """The width of each action value's range, or 0 where it takes whole numbers only."""
+    low, high = (np.ravel(bound).astype(np.float64) for bound in _bounds(space))
+    return high - low if np.dtype(space.dtype).kind == "f" else np.zeros(len(low))
+
+
 def _bounds(space: Any) -> tuple[Any, Any]:
     if isinstance(space, spaces.Box):
         return space.low, space.high

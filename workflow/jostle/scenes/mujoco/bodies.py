@@ -79,6 +79,11 @@ class MujocoBodies(Bodies):
     def axes(self, body: str) -> Array:
         return self._freedom(self._index(body))[2]
 
+    def parent(self, body: str) -> str | None:
+        index = self._index(body)
+        names = list(self.simulation.names("body"))
+        return names[self.model.body_parentid[index]] if index else None
+
     def jacobian(self, body: str) -> Array:
         return self._jacobian(self.simulation.scratch(), body)
 

@@ -193,6 +193,12 @@ class RobosuiteScene(Scene):
             self.step(action)
         return max((math.dist(start[hand], self._fields[hand]) for hand in hands), default=0.0)
 
+    def control_period(self) -> float:
+        return float(self.env.control_timestep)
+
+    def action_widths(self) -> Array:
+        return np.array(np.ptp(self.env.action_spec, axis=0), dtype=float)
+
     def lagging(self) -> list[str]:
         self.reset(Start(0, 0, {}))
         return ["start", "later"] if lags(self.env, self.simulation) else ["later"]

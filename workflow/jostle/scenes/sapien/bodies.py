@@ -38,6 +38,11 @@ class SapienBodies(WorldPart, Bodies):
     def axes(self, body: str) -> Array:
         return np.eye(3)
 
+    def parent(self, body: str) -> str | None:
+        found = self.world.bodies[body]
+        above = found.parent if is_link(found) else None
+        return next((name for name, each in self.world.bodies.items() if each is above), None)
+
     def jacobian(self, body: str) -> Array:
         found = self.world.bodies[body]
         if is_link(found):
