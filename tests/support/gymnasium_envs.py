@@ -101,6 +101,41 @@ class Corridor(gymnasium.Env):
         return {"place": self.place, "goal": {"place": self.goal}}
 
 
+class Striped(gymnasium.Env):
+    """No MuJoCo: its observation has a picture of a stripe, which the action moves, and a mask."""
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 10}
+    action_space = spaces.Box(-1, 1, (1,))
+    observation_space = spaces.Dict(
+        pixels=spaces.Dict(top=spaces.Box(0, 255, (16, 16, 3), np.uint8)),
+        mask=spaces.Box(0, 255, (16, 16), np.uint8),
+    )
+
+    def __init__(self, render_mode=None):
+        self.render_mode = render_mode
+
+    def reset(self, *, seed=None, options=None):
+        self.column = 8 + seed % 4
+        return self._observe(), {}
+
+    def step(self, action):
+        self.column += round(float(action[0]))
+        return self._observe(), 0.0, False, False, {"is_success": self.column == 4}
+
+    def render(self):
+        picture = np.zeros((16, 16, 3), np.uint8)
+        picture[:, self.column] = 255
+        return picture
+
+    def _observe(self):
+        return {"pixels": {"top": self.render()}, "mask": self.render()[..., 0]}
+
+
+class FollowsASharpStripe:
+    def act(self, observation):
+        return [-1 if observation["pixels.top"].max() == 255 else 0]
+
+
 class Rig(gymnasium.Env):
     """Any MuJoCo model. It shows where its bodies are, as MuJoCo leaves them after a step."""
 
@@ -136,6 +171,7 @@ WRAPPERS = {
 }
 gymnasium.register("Yard-v0", Yard, max_episode_steps=50)
 gymnasium.register("Corridor-v0", Corridor)
+gymnasium.register("Striped-v0", Striped, max_episode_steps=8)
 gymnasium.register("Rig-v0", Rig, max_episode_steps=4)
 for name, wrap in WRAPPERS.items():
     gymnasium.register(f"{name}Yard-v0", lambda wrap=wrap: wrap(Yard()), max_episode_steps=50)

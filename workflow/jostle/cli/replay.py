@@ -55,7 +55,8 @@ def run(arguments: argparse.Namespace) -> int:
     print("{policy} on {task}, {condition}, seed {seed}".format(**episode), flush=True)
     plan = Plan.read(folder / "plan.json")
     with replayer_of(folder, plan, episode["scene"], arguments.interpreter) as replayer:
-        replay, no_video = _replay(replayer, row)
+        pictures = replayer.pictures(row) or [replayer.view]
+        replay, no_video = _replay(replayer, row, pictures)
     outcome = outcome_text(replayer.success(row), row["steps"], row["status"] == "error")
     if replay.mismatch:
         print(f"Mismatch: {replay.mismatch}.")
@@ -71,22 +72,21 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"There is no video: {no_video}")
     else:
         ending = "not the stored episode" if replay.mismatch else outcome
-        views = [replay.fields[PICTURE_PREFIX + camera] for camera in replayer.cameras]
+        views = [replay.fields[name] for name in pictures]
         write_video(output, [Panel(view, replay.steps, replay.in_force, ending) for view in views])
         print(f"Video: {output}")
     return MISMATCH if replay.mismatch else 0
 
 
-def _replay(replayer: Replayer, row: Row) -> tuple[Replay, str | None]:
+def _replay(replayer: Replayer, row: Row, pictures: list[str]) -> tuple[Replay, str | None]:
     """The replay, and why it has no pictures if rendering failed. Its trajectory is checked."""
     try:
-        return replayer.replay(row, replayer.cameras), None
+        return replayer.replay(row, pictures), None
     except JostleError as error:
         no_video = str(error)
-    if not replayer.keys.cameras:
-        no_video = (
-            f"the scene has no `cameras`, and the view '{replayer.cameras[0]}' failed ({no_video})"
-        )
+    if not replayer.pictures(row):
+        view = replayer.view.removeprefix(PICTURE_PREFIX)
+        no_video = f"the scene has no `cameras`, and the view '{view}' failed ({no_video})"
     try:
         return replayer.replay(row, []), no_video
     except JostleError as error:

@@ -2,8 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -31,6 +32,8 @@ class Effect:
     """Argument values at which the effect is meant to change nothing, such as `factor: 1`."""
     needs: ClassVar[tuple[type[Part], ...]] = ()
     """The parts that the scene must have."""
+    libraries: ClassVar[tuple[str, ...]] = ()
+    """The modules in `errors.INSTALL` that the scene's interpreter must have."""
     target_kinds: ClassVar[tuple[str, ...]] = ()
     """The kinds of thing that `target` may name, such as "body". Empty if it takes no target."""
     target_required: ClassVar[bool] = True
@@ -76,6 +79,11 @@ class Effect:
     @classmethod
     def spell_target(cls, target: str) -> str:
         """The canonical name of a target that can be written in several ways."""
+        return target
+
+    @classmethod
+    def find_target(cls, target: str, known: Collection[str]) -> str:
+        """A scene's own name for a target in its canonical spelling, given the names it has."""
         return target
 
     @classmethod
@@ -173,21 +181,41 @@ class ObservationTransform(Transform, ABC):
 
 
 class PictureTransform(ObservationTransform, ABC):
-    """A transform of the pictures from the cameras in `target`, or from all cameras."""
+    """A transform of the pictures in `target`, or of all: the cameras' and the scene's own."""
 
     target_required = False
 
     def default_targets(self) -> list[str]:
-        return [PICTURE_PREFIX + camera for camera in sorted(self.scene.settings.cameras)]
+        return self.scene.picture_fields
+
+    @classmethod
+    def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
+        return super().in_words([name.removeprefix(PICTURE_PREFIX) for name in targets], args)
 
     @classmethod
     def spell_target(cls, target: str) -> str:
         return PICTURE_PREFIX + target.removeprefix(PICTURE_PREFIX)
 
     @classmethod
+    def find_target(cls, target: str, known: Collection[str]) -> str:
+        bare = target.removeprefix(PICTURE_PREFIX)
+        return bare if target not in known and bare in known else target
+
+    @classmethod
+    def check_target(
+        cls, target: str, traits: dict[str, Any], args: dict[str, Any]
+    ) -> Iterator[str]:
+        if not _is_picture(target, traits):
+            yield f"'{target}' isn't a picture, which is height × width × 3 bytes."
+
+    @classmethod
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
-        if not any(name.startswith(PICTURE_PREFIX) for name in capabilities.offers["field"]):
+        if not any(starmap(_is_picture, capabilities.offers["field"].items())):
             yield "it changes pictures, and the scene has none. Give the scene `cameras`."
+
+
+def _is_picture(field: str, traits: dict[str, Any]) -> bool:
+    return bool(traits.get("picture")) or field.startswith(PICTURE_PREFIX)
 
 
 class ActionTransform(Transform, ABC):

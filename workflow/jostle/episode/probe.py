@@ -121,6 +121,7 @@ def offers(scene: Scene) -> Offers:
             name: {
                 "shape": list(np.shape(value)),
                 "numeric": np.asarray(value).dtype.kind in "fiu",
+                "picture": name in scene.picture_fields,
                 "alternatives": scene.alternatives(name),
             }
             for name, value in {**scene.observe(), **pictures}.items()

@@ -43,7 +43,9 @@ class Window(ABC):
         self.opened = self.closed = False
         args = {name: value for name, value in values.items() if name not in TIMING}
         rng = stream(seed, self.stream_number, "effect")
-        self.effect = perturbation.effect(scene, list(perturbation.target), args, rng)
+        kind = perturbation.effect
+        targets = [kind.find_target(name, scene.picture_fields) for name in perturbation.target]
+        self.effect = kind(scene, targets, args, rng)
         self.receipt = self._new_receipt("start", self.start)
 
     def _settle(self, name: str, value: Any) -> Any:

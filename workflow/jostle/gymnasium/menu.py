@@ -12,7 +12,7 @@ from jostle.episode.chance import stream
 from jostle.episode.perturbation import Perturbation
 from jostle.episode.record import plain
 from jostle.episode.schedule import changes_the_world
-from jostle.errors import JostleError, options
+from jostle.errors import JostleError, options, require
 from jostle.loading import importing_from
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.scene import SceneSettings
@@ -104,6 +104,8 @@ def _limit(count: int, things: str) -> None:
 def _wrapper_faults(checked: Checked) -> Iterator[str]:
     """What a study can do and a wrapper can't."""
     name, effect = checked.fixed.type, checked.fixed.effect
+    for module in effect.libraries:
+        require(module)
     for args in checked.possible_args():
         if name == "drop_observation" and args["fill"] == "missing":
             yield "an observation space has no missing fields. Use `fill: zeros` or `fill: last`."

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from jostle.effects.effect import WorldEffect
+from jostle.effects.effect import PictureTransform, WorldEffect
 from jostle.effects.physics._scaling import LimitScaling
 from jostle.episode.chance import extremes
 from jostle.episode.perturbation import Perturbation
@@ -21,6 +21,7 @@ from jostle.scenes.backends import BACKENDS
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.robotwin import tasks as robotwin
 from jostle.scenes.robotwin.checkout import read_config
+from jostle.scenes.scene import OWN_PICTURES
 from jostle.study.config import SceneConfig
 from jostle.study.perturbations import Checked
 
@@ -48,6 +49,7 @@ class Case:
     has_stock_robot: bool
     """Whether the scene is known to have Pandas under their usual controller."""
     has_actuator_limits: bool
+    has_cameras: bool
     idle_action: str | list[float] | None
     has_params: bool
     perturbations: list[Perturbation]
@@ -64,6 +66,7 @@ class Case:
             task,
             has_stock_robot=is_stock or keys.backend == "libero",
             has_actuator_limits=bool(keys.actuator_limits),
+            has_cameras=bool(keys.cameras),
             idle_action=keys.idle_action,
             has_params=has_params,
             perturbations=perturbations,
@@ -88,7 +91,8 @@ def corrections(case: Case, offered: Capabilities | None) -> Corrections:
         return offered
 
     names, is_settled = set(), True
-    for test in (_idle_action, _drawn_push, _hidden_limit, _borrowed_friction, _untouched_fields):
+    tests = (_idle_action, _drawn_push, _hidden_limit, _borrowed_friction, _untouched_fields)
+    for test in (*tests, _own_pictures):
         for perturbation in case.perturbations:
             try:
                 names.add(test(case, perturbation, probe))
@@ -193,6 +197,14 @@ def _untouched_fields(case: Case, perturbation: Perturbation, probe: GetOffered)
         lagging = probe().lagging
         lags = ("start" in lagging and min(steps) == 0) or ("later" in lagging and bool(is_later))
     return "untouched fields" if lags else None
+
+
+def _own_pictures(case: Case, perturbation: Perturbation, probe: GetOffered) -> str | None:
+    """Release 1 changed the pictures of `cameras` alone, and never an environment's own."""
+    if case.backend != "gymnasium" or not case.has_cameras:
+        return None
+    is_on_all = issubclass(perturbation.effect, PictureTransform) and not perturbation.target
+    return "own pictures" if is_on_all and OWN_PICTURES in probe().details else None
 
 
 def _traits(offered: Capabilities, kind: str, perturbation: Perturbation) -> list[dict[str, Any]]:

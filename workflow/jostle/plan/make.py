@@ -8,7 +8,7 @@ from pathlib import Path
 
 import jostle
 from jostle.episode.installed import version
-from jostle.errors import JostleError
+from jostle.errors import INSTALL, JostleError
 from jostle.hashing import content_hash
 from jostle.loading import importing_from
 from jostle.plan.demands import Demands
@@ -78,7 +78,7 @@ def make_plan(
         config.scenes[scene] = setups.with_measure_sources(scene, config.scenes[scene])
     used = dict.fromkeys((each.keys.scene, task) for each in sets for task in each.tasks)
     made = [setup for pair in used for setup in setups.make(*pair, scenarios.users_effects)]
-    faults += _twin_scene_faults(study, made)
+    faults += [*_twin_scene_faults(study, made), *_library_faults(sets, setups)]
     probes = list(_probes(study, config, sets, setups))
     if needed := {(each.keys.scene, case.task) for each in sets for case in each.unsettled}:
         offered = prober([probe for probe in probes if (probe.scene, probe.task) in needed])
@@ -146,6 +146,20 @@ def _twin_scene_faults(study: Study, setups: list[Setup]) -> Iterator[str]:
                 "have the same episodes. Give them the same `measures`, `milestones` and "
                 "`success`. To try another threshold, change it and run again."
             )
+
+
+def _library_faults(sets: list[SetExpansion], setups: Setups) -> Iterator[str]:
+    """The effects that a scene's interpreter lacks a library for. No cached probe could tell."""
+    identified = {scene for scene, _ in setups.scene_parts}
+    for each in (each for each in sets if each.keys.scene in identified):
+        interpreter = setups.interpreter(each.keys.scene)
+        for checked, where in each.checked:
+            for module in checked.fixed.effect.libraries:
+                if not interpreter.has(module):
+                    yield (
+                        f"{where['type']}: {checked.fixed.type} needs {module}, which "
+                        f"{interpreter.command or 'this Python'} lacks. {INSTALL[module]}"
+                    )
 
 
 def _resolved_config(study: Study, faults: list[str]) -> PlannedConfig:

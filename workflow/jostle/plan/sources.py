@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -63,6 +64,11 @@ class Interpreter:
 
     def _locate(self, module: str) -> Any:
         return self._survey([], [module])["modules"][module]
+
+    def has(self, module: str) -> bool:
+        """Whether a module can be imported. A conda file is taken to have all that it needs."""
+        is_ours = type(self) is Interpreter and self.command is None
+        return bool(find_spec(module) if is_ours else self.locate(module))
 
     def _survey(self, distributions: list[str], modules: list[str]) -> Any:
         if self.command is None:

@@ -40,8 +40,9 @@ class Demonstrations:
             if field == "instruction":
                 demo.attrs["instruction"] = str(values[0])
             elif values.dtype.kind in "biuf":
-                is_picture = field.startswith(PICTURE_PREFIX)
-                key = f"{field.removeprefix(PICTURE_PREFIX)}_image" if is_picture else field
+                camera = field.removeprefix(PICTURE_PREFIX)
+                key = field if camera == field else f"{camera}_image"
+                is_picture = camera != field or (values.dtype == np.uint8 and values.ndim == 4)
                 # A picture to a chunk, since training reads single steps.
                 packing = {"compression": "gzip", "chunks": (1, *values.shape[1:])}
                 rows = values[:, None] if values.ndim == 1 else values

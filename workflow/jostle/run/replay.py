@@ -1,5 +1,6 @@
 """Replaying stored episodes in a worker. It loads the scene, and never the policy."""
 
+import json
 import tempfile
 from base64 import b64decode, b64encode
 from dataclasses import dataclass
@@ -14,14 +15,14 @@ from jostle.plan.measures import Judge
 from jostle.plan.plan import Plan
 from jostle.run.worker_process import WorkerProcess
 from jostle.scenes.backends import find_backend
-from jostle.scenes.scene import PICTURE_PREFIX, Array
+from jostle.scenes.scene import OWN_PICTURES, PICTURE_PREFIX, Array
 from jostle.store.rows import Row, by_key
 from jostle.store.store import Store, Stored
 from jostle.study.config import Camera
 
 STORED = [
     *("scenario", "seed", "reason", "steps", "start_digest", "trajectory_digest"),
-    *("actions", "step_digests"),
+    *("actions", "step_digests", "details"),
 ]
 """The columns of the store that a replay needs."""
 VIEW_SIZE = Camera(width=320, height=240)
@@ -65,6 +66,12 @@ def read_stored(store: Store, keys: set[str]) -> dict[str, Row]:
     return by_key(store.read_all(keys, STORED))
 
 
+def own_pictures(row: Row) -> list[str]:
+    """The fields in which a stored episode's environment gave pictures of its own."""
+    listed = json.loads(row["details"] or "{}").get(OWN_PICTURES)
+    return listed.split(", ") if listed else []
+
+
 class Replayer:
     """Replays the stored episodes of one scene, as a run's plan describes it."""
 
@@ -78,17 +85,22 @@ class Replayer:
         self._worker: WorkerProcess | None = None
         self._opened: dict[str, Any] | None = None
 
-    @property
-    def cameras(self) -> list[str]:
-        """The scene's own cameras, or else its backend's usual view."""
-        return list(self.keys.cameras) or [find_backend(self.keys.backend).view]
+    def pictures(self, row: Row) -> list[str]:
+        """The fields of an episode that are pictures."""
+        return [*(PICTURE_PREFIX + name for name in self.keys.cameras), *own_pictures(row)]
 
-    def replay(self, row: Row, cameras: list[str] | None = None, every: int = 1) -> Replay:
-        """Look through `cameras`, or else at all that the policy was offered."""
+    @property
+    def view(self) -> str:
+        """The field of the backend's usual view, which can be replayed without `cameras`."""
+        return PICTURE_PREFIX + find_backend(self.keys.backend).view
+
+    def replay(self, row: Row, pictures: list[str] | None = None, every: int = 1) -> Replay:
+        """Look at the fields `pictures`, or else at all that the policy was offered."""
         if row["status"] == "error" and not row["actions"]:
             raise JostleError(f"it has no stored action, as it ended in an error: {row['reason']}")
         scenario = self.plan.scenarios[row["scenario"]]
-        declared = self.keys.cameras or dict.fromkeys(cameras or [], VIEW_SIZE)
+        views = [name for name in pictures or () if name not in own_pictures(row)]
+        declared = self.keys.cameras or {v.removeprefix(PICTURE_PREFIX): VIEW_SIZE for v in views}
         # Another version of the simulator isn't refused: the digests say whether it matters.
         opening = scene_request(
             self.keys.model_copy(update={"cameras": declared}), scenario.task, {}, []
@@ -97,12 +109,12 @@ class Replayer:
         request = {
             **episode_request(scenario, row["seed"]),
             "actions": b64encode(row["actions"]).decode(),
-            "wanted": cameras and [PICTURE_PREFIX + name for name in cameras],
+            "wanted": pictures,
             "every": every,
             "simulator": list(self._simulator),
         }
-        pictures = (row["steps"] + 1) * len(declared)
-        timeout_s = self.plan.config.episode_timeout_s + PICTURE_TIMEOUT_S * pictures
+        drawn = (row["steps"] + 1) * len(declared)
+        timeout_s = self.plan.config.episode_timeout_s + PICTURE_TIMEOUT_S * drawn
         with tempfile.TemporaryDirectory() as scratch:
             file = Path(scratch, "fields.npz")
             try:

@@ -18,6 +18,8 @@ Offers = dict[str, dict[str, dict[str, Any]]]
 """Kind ("actuator", "body", ...) → name → the traits that a plan checks."""
 
 PICTURE_PREFIX = "images."
+OWN_PICTURES = "own pictures"
+"""The key of `details` that lists a scene's `own_pictures`, for those who read stored episodes."""
 OUTCOME = "The `success` that the backend's `step` returned"
 
 
@@ -101,6 +103,8 @@ class Scene(ABC):
     events: Sequence[str] = ()
     milestones: Sequence[str] = ()
     """The events on the way to the goal, in order, for a scene that gives no `milestones`."""
+    own_pictures: Sequence[str] = ()
+    """The fields of `observe` that are RGB pictures, which need no `cameras`."""
     details: Mapping[str, str] = {}
     """Choices that the scene made by itself, such as a fast path, for plan.json."""
 
@@ -114,7 +118,7 @@ class Scene(ABC):
 
     @abstractmethod
     def observe(self) -> dict[str, Any]:
-        """Fresh copies of every field but the pictures. Observing must have no side effects."""
+        """Fresh copies of every field but the cameras'. Observing must have no side effects."""
 
     @abstractmethod
     def step(self, action: Array) -> Outcome: ...
@@ -217,6 +221,11 @@ class Scene(ABC):
         if limit is None:
             raise JostleError(f"'{self.task}' has no step limit. Give the scene `max_steps`.")
         return limit
+
+    @property
+    def picture_fields(self) -> list[str]:
+        cameras = sorted(self.settings.cameras)
+        return [*(PICTURE_PREFIX + camera for camera in cameras), *self.own_pictures]
 
     def part(self, kind: type[SomePart]) -> SomePart:
         for part in self.parts:

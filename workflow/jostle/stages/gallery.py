@@ -48,7 +48,8 @@ def main(output: Path) -> None:
         with closing(Replayer(plan, scene, interpreter, work.settings.folder, None)) as replayer:
             rows = read_stored(Store(results), {pair[side] for pair in pairs for side in _SIDES})
             gallery = _Gallery(replayer, rows, results, run)
-            entries = [gallery.entry(pair) for pair in pairs]
+            filmable = (pair for pair in pairs if replayer.pictures(rows[pair["episode"]]))
+            entries = list(map(gallery.entry, filmable))
     write_json(output, {"format": FORMAT, "pairs": entries})
 
 
@@ -60,7 +61,8 @@ class _Gallery:
     def entry(self, pair: Record) -> Record:
         """A pair's video, or why it has none. The cache keeps a failure too, to spare a rerun."""
         sides = [self.rows[pair[side]] for side in _SIDES]
-        camera = self._camera(pair["episode"])
+        field = self._picture(pair["episode"])
+        camera = field.removeprefix(PICTURE_PREFIX)
         inputs = [[row["key"], row["trajectory_digest"]] for row in sides]
         # The video shows each side's outcome, which a threshold can change.
         inputs += [[self.replayer.success(row)] for row in sides if row["success"] is None]
@@ -74,7 +76,7 @@ class _Gallery:
             files = archived
         else:
             if not (cached := read_entry(record)):
-                cached = {"failure": self._film(sides, camera, *files)}
+                cached = {"failure": self._film(sides, field, *files)}
                 write_entry(record, cached, [] if cached["failure"] else files)
             if cached["failure"]:
                 return entry | dict(cached["failure"])
@@ -83,25 +85,26 @@ class _Gallery:
                 shutil.copyfile(file, draft)
         return entry | {"video": files[0].name}
 
-    def _camera(self, episode: str) -> str:
-        """A camera that the perturbation acted on, or else the scene's first."""
+    def _picture(self, episode: str) -> str:
+        """A picture that the perturbation acted on, or else the scene's first."""
         own = pc.field("episode") == episode[:ID_LENGTH]
         receipts = pq.read_table(self.run / "receipts.parquet", columns=["target"], filters=own)
         targets = ", ".join(filter(None, receipts["target"].to_pylist())).split(", ")
         names = {target.removeprefix(PICTURE_PREFIX) for target in targets}
-        return min(self.replayer.cameras, key=lambda camera: camera not in names)
+        fields = self.replayer.pictures(self.rows[episode])
+        return min(fields, key=lambda field: field.removeprefix(PICTURE_PREFIX) not in names)
 
-    def _film(self, sides: list[Row], camera: str, video: Path, poster: Path) -> Record | None:
+    def _film(self, sides: list[Row], field: str, video: Path, poster: Path) -> Record | None:
         """Returns why there is no video, if there is none."""
         steps = max(row["steps"] for row in sides)
         pictures = min(max(steps / STEPS_PER_PICTURE, FEWEST_PICTURES), MOST_PICTURES)
         every, panels = max(math.ceil(steps / pictures), 1), []
         try:
             for row in sides:
-                replay = self._replay(row["key"], camera, every)
+                replay = self._replay(row["key"], field, every)
                 if replay.mismatch:
                     return {"note": f"{replay.mismatch}.", "parted_at": replay.parted_at}
-                seen = replay.fields[PICTURE_PREFIX + camera]
+                seen = replay.fields[field]
                 outcome = outcome_text(self.replayer.success(row), row["steps"], is_error=False)
                 panels.append(Panel(seen, replay.steps, replay.in_force, outcome))
             last_frame = write_video(video, panels, every)
@@ -112,5 +115,5 @@ class _Gallery:
             return {"note": describe(error)}
         return None
 
-    def _replay_anew(self, episode: str, camera: str, every: int) -> Replay:
-        return self.replayer.replay(self.rows[episode], [camera], every)
+    def _replay_anew(self, episode: str, field: str, every: int) -> Replay:
+        return self.replayer.replay(self.rows[episode], [field], every)

@@ -22,6 +22,7 @@ from jostle.plan.shards import Cluster, Shard, pack, pack_replays
 from jostle.plan.taken import TakenLog, taken_file
 from jostle.run import slurm
 from jostle.run.probe import Offered
+from jostle.scenes.scene import OWN_PICTURES
 from jostle.snakemake_internals import Snakemake, mend_slurm_plugin
 from jostle.stages.planning import draft_plan, take_stock, trusted_setups, warn
 from jostle.stages.probe import Probed, ProbeOrder
@@ -151,10 +152,19 @@ class Invocation:
 
     @cached_property
     def gallery_jobs(self) -> dict[str, str]:
-        """The scenes that could have a video, by job: they have cameras, and are perturbed."""
-        scenes = self.plan.config.scenes
+        """The scenes that could have a video, by job: they are perturbed, and may have pictures."""
         perturbed = sorted({cell.scene for cell in self.plan.cells if cell.condition != "clean"})
-        return {content_hash(name): name for name in perturbed if scenes[name].cameras}
+        return {content_hash(name): name for name in perturbed if self._may_have_pictures(name)}
+
+    def _may_have_pictures(self, scene: str) -> bool:
+        """Only a probe tells of an environment's own, so a scene that has had none yet may."""
+        keys = self.plan.config.scenes[scene]
+        if keys.cameras or keys.backend != "gymnasium":
+            return bool(keys.cameras)
+        if self.is_archive:
+            return (self.results.archived / "gallery" / f"{content_hash(scene)}.json").exists()
+        found = (probe.cached(self.results) for probe in self.draft.probes if probe.scene == scene)
+        return any(each is None or OWN_PICTURES in each.details for each in found)
 
     @cached_property
     def resource_names(self) -> list[str]:

@@ -171,13 +171,14 @@ def scene_faults(checked: Checked, task: str, offered: Capabilities) -> Iterator
     if checked.may_wait:
         yield from (("", f"{name}: {fault}") for fault in idle_faults(offered))
     known = _targets(effect, offered)
-    for target in checked.fixed.target if effect.target_kinds else ():
+    targets = [effect.find_target(target, known) for target in checked.fixed.target]
+    for target in targets if effect.target_kinds else ():
         if target not in known:
             kinds = " or ".join(effect.target_kinds)
             yield "target", f"'{task}' has no {kinds} '{target}'. {options(target, known)}"
     for args in checked.possible_args():
         yield from (("", f"{name}: {fault}") for fault in effect.check_scene(offered, args))
-        for target in filter(known.__contains__, checked.fixed.target):
+        for target in filter(known.__contains__, targets):
             for fault in effect.check_target(target, known[target], args):
                 yield "target", f"{name}: {fault}"
 
@@ -186,8 +187,9 @@ def scene_warnings(checked: Checked, offered: Capabilities) -> Iterator[str]:
     """What a task allows for a perturbation, although it may not be what the user means."""
     effect, known = checked.fixed.effect, _targets(checked.fixed.effect, offered)
     found = list(idle_warnings(offered)) if checked.may_wait else []
+    targets = [effect.find_target(target, known) for target in checked.fixed.target]
     for args in checked.possible_args():
-        for target in filter(known.__contains__, checked.fixed.target):
+        for target in filter(known.__contains__, targets):
             found += effect.warn_of_target(target, known[target], args)
     return (f"{checked.fixed.type}: {warning}" for warning in dict.fromkeys(found))
 

@@ -17,6 +17,7 @@ class Fog(PictureTransform):
     arguments = {"alpha": Number("the fog's density", minimum=0, default={"uniform": [0.3, 1.5]})}
     level = "alpha"
     identity = {"alpha": 0}
+    libraries = ("cv2",)
     words = ("fog of density {alpha} in {target:the picture}",)
     ranges = (Range(0.2, on=PICTURES),)
 

@@ -17,6 +17,7 @@ class GaussianBlur(PictureTransform):
     }
     level = "sigma"
     identity = {"sigma": 0}
+    libraries = ("cv2",)
     words = ("{target:the picture} blurred by {sigma} px",)
     ranges = (Range(0.015, WIDTH, on=PICTURES),)
 

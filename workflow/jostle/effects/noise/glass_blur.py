@@ -14,6 +14,7 @@ from jostle.scenes.scene import Picture
 class GlassBlur(Graded):
     """Frosted glass: 1 to 3 rounds of moving pixels up to 1 to 5 px and blurring (N5)."""
 
+    libraries = ("cv2",)
     words = ("{target:the picture} behind frosted glass of severity {severity}",)
     ranges = (Range(0.3, AT_256_PX, on=PICTURES),)
 

@@ -17,6 +17,7 @@ class MotionBlur(Graded):
             default={"uniform": [-30, 30]},
         )
     }
+    libraries = ("cv2",)
     words = ("motion blur of severity {severity} in {target:the picture}",)
     ranges = (Range(0.5, AT_256_PX, on=PICTURES),)
 

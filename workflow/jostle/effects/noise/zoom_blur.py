@@ -10,6 +10,7 @@ from jostle.scenes.scene import Picture
 class ZoomBlur(Graded):
     """Averages zooms about the centre, from 1 up to between 1.11 and 1.56 (N3)."""
 
+    libraries = ("cv2",)
     words = ("zoom blur of severity {severity} in {target:the picture}",)
     ranges = (Range(args={"severity": 0}, on=PICTURES),)
 

@@ -12,7 +12,7 @@ import numpy as np
 from jostle.errors import JostleError
 from jostle.scenes.gymnasium import spaces
 from jostle.scenes.gymnasium.reobserving import can_recompute, patched, recompute, wrappers
-from jostle.scenes.scene import Array, Outcome, Scene, SceneSettings, Start
+from jostle.scenes.scene import OWN_PICTURES, Array, Outcome, Scene, SceneSettings, Start
 from jostle.seeding import keeping_global_generators
 
 if TYPE_CHECKING:
@@ -40,6 +40,8 @@ class EnvironmentScene(Scene, ABC):
     def __init__(self, task: str, settings: SceneSettings, env: Any) -> None:
         super().__init__(task, settings)
         self.env = env
+        self.own_pictures = spaces.pictures(env.observation_space)
+        self.details = {OWN_PICTURES: ", ".join(self.own_pictures)} if self.own_pictures else {}
         if _has_mujoco(env):
             self._offer_mujoco()
         elif settings.actuator_limits:

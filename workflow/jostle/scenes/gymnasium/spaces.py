@@ -1,7 +1,7 @@
 """Conversions between Gymnasium's spaces and Jostle's fields and actions."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,27 @@ def as_fields(observation: Any, name: str | None = None) -> dict[str, Any]:
         for path, part in parts.items()
         for field, value in as_fields(part, path).items()
     }
+
+
+def pictures(space: Any) -> list[str]:
+    """The fields of an observation space that are RGB pictures: height × width × 3 bytes."""
+    return sorted(
+        name
+        for name, part in _leaves(space)
+        if isinstance(part, spaces.Box) and part.dtype == np.uint8 and part.shape[2:] == (3,)
+    )
+
+
+def _leaves(space: Any, name: str | None = None) -> Iterator[tuple[str, Any]]:
+    """The parts of a space, under the names that `as_fields` gives their values."""
+    if isinstance(space, spaces.Dict):
+        for key, part in space.items():
+            yield from _leaves(part, f"{name}.{key}" if name else str(key))
+    elif isinstance(space, spaces.Tuple):
+        for index, part in enumerate(space):
+            yield from _leaves(part, f"{name or 'states'}.{index}")
+    else:
+        yield name or "states", space
 
 
 def digested(fields: dict[str, Any], has_state: bool) -> list[str]:
