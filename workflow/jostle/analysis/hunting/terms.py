@@ -6,6 +6,9 @@ from enum import Enum
 Levels = tuple[tuple[int, int], ...]
 """Perturbations that are applied together, as sorted (axis, rung) pairs. Clean is empty."""
 
+BATCH = 4
+"""The trials in a batch of the search. Confirmation's batches are larger."""
+
 # Of every five seeds, the first two are the search's and the rest are reserved.
 _SEARCHED, _RESERVED = 2, 3
 
@@ -112,3 +115,4 @@ class Findings:
 
     It is None if success never does, or if the hunt hasn't measured it.
     """
+    all_at_once_measured: bool = False
