@@ -122,5 +122,5 @@ def test_names_stay_text(tab, tmp_path):
     assert cells[1].endswith(f"{HOSTILE['param']}=0")
     assert cells[2].startswith(HOSTILE["set"])
     assert cells[5] == f"error\n{HOSTILE['reason']}"
-    assert tab.evaluate("[document.scripts.length, document.images.length]") == [2, 2]
+    assert tab.evaluate("[document.scripts.length, document.images.length]") == [2, 1]
     check_sound(tab, run, tmp_path)

@@ -165,7 +165,7 @@ def test_nothing_is_fetched_and_every_link_leads_somewhere(page):
     assert all(link[1:] in ids if link[0] == "#" else (page.run / link).is_file() for link in links)
     assert {link.rpartition(".")[2] for link in links if link[0] != "#"} == {"pdf", "csv", "tex"}
     sources = [attributes["src"] for _, attributes in page.tags if "src" in attributes]
-    assert [source[:14] for source in sources] == ["data:image/svg"]
+    assert sources == []
     assert not re.search("https?:", page.source)
 
 
@@ -273,11 +273,6 @@ def test_names_stay_text(tmp_path):
     for path in (page.run / "tables").glob("*.csv"):
         assert not re.search('(^|,)"?=', path.read_text(encoding="utf-8"), re.MULTILINE)
     assert page.table("drops")[0]["policy"] in (f"'{HOSTILE['baseline']}", HOSTILE["policy"])
-    svg = next(a["src"] for _, a in page.tags if a.get("src", "").startswith("data:image/svg"))
-    drawing = b64decode(svg.partition(",")[2]).decode()
-    assert "<script" not in drawing
-    title = re.search(r"<!-- \$x\$ .*?</g>", drawing, re.DOTALL)[0]
-    assert title.count("<use") == len(HOSTILE["set"])  # Mathematics would lose the dollar signs.
 
 
 def test_exceptions_that_count_as_failures_are_counted_wherever_failures_are_shown(tmp_path):

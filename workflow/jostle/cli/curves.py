@@ -10,6 +10,7 @@ from jostle.analysis.curves import curves
 from jostle.cli.results_arguments import add_results_arguments, read_named_results
 from jostle.errors import JostleError
 from jostle.files import write_json
+from jostle.report.curve_figure import draw_curves
 from jostle.report.terminal import print_curves
 
 
@@ -33,8 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     print_curves(document)
     if arguments.output:
         # matplotlib takes longer to import than everything else takes to run.
-        from jostle.report.curve_figure import draw_curves
-        from jostle.report.style import save_figure
+        from jostle.report.drawing.saving import save_drawing
 
-        save_figure(draw_curves(document), arguments.output)
+        save_drawing(draw_curves(document), arguments.output)
     return 0

@@ -1,11 +1,11 @@
 """The rows of compare.json as tables, with the scale that the page draws their intervals on."""
 
-import math
 from dataclasses import dataclass
 from functools import partial
 
 from jostle.analysis.measures import SUCCESS
 from jostle.analysis.phrases import left_out, p_value
+from jostle.report.drawing.chart import round_ticks
 from jostle.report.labels import (
     Record,
     compared_rows,
@@ -139,7 +139,7 @@ def _forest(
     if of_success or not any(reach):
         reach += [-0.01, 0.01]
     table = Table(name if of_success else f"{name}_{measure}", columns, list(map(flat, rows)))
-    ticks = _ticks(min(reach), max(reach), 5 if of_success else 4)
+    ticks = round_ticks(min(reach), max(reach), 5 if of_success else 4)
     return Forest(table, rows, plotted, unplotted, ticks, measure, reference, limit)
 
 
@@ -163,11 +163,3 @@ def _narrow_interval_text(row: Record, measure: str) -> str:
 def _lost(row: Record) -> str:
     causes = ("error", "never_fired", "no_effect", "unpaired")
     return left_out({key: row[key] for key in causes}, row["lacking"])
-
-
-def _ticks(low: float, high: float, most_steps: int) -> list[float]:
-    least = (high - low) / most_steps
-    power = 10.0 ** math.floor(math.log10(least))
-    step = next(power * size for size in (1, 2, 5, 10) if power * size >= least)
-    first, last = math.floor(round(low / step, 9)), math.ceil(round(high / step, 9))
-    return [step * place for place in range(first, last + 1)]

@@ -1,6 +1,5 @@
 """The report's figures: each is saved as a PDF, and the page embeds those that it shows."""
 
-import io
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
@@ -8,6 +7,10 @@ from itertools import islice
 from pathlib import Path
 
 from jostle.report.comparisons import Forest
+from jostle.report.curve_figure import draw_each_sweep
+from jostle.report.drawing.shapes import Drawing
+from jostle.report.drawing.svg import as_svg
+from jostle.report.forest_figure import draw_forest
 from jostle.report.labels import Record
 from jostle.report.run_folder import RunFolder
 
@@ -28,28 +31,22 @@ def save_forests(run: RunFolder, forests: Iterable[Forest]) -> None:
     """Save the forest plots as PDFs. The page draws them again in HTML, to fit any screen."""
     for forest in forests:
         if forest.rows:
-            # Imported here, since a study with nothing to draw needn't wait for matplotlib.
-            from jostle.report.forest_figure import draw_forest
-            from jostle.report.style import save_figure
-
-            figure = draw_forest(run.compare, forest.measure, drops=forest.reference == "Clean")
-            save_figure(figure, run.path / "figures" / f"{forest.table.name}.pdf")
+            against = "clean" if forest.reference == "Clean" else run.compare["baseline"]
+            _save(draw_forest(forest, against), run.path / "figures" / f"{forest.table.name}.pdf")
 
 
 def sweep_figures(run: RunFolder) -> Iterator[Record]:
-    if not run.curves["curves"]:
-        return
-    from jostle.report.curve_figure import draw_each_sweep
-    from jostle.report.style import figure_style, save_figure
-
-    for number, (title, figure) in enumerate(islice(draw_each_sweep(run.curves), MOST_SWEEPS), 1):
+    for number, (title, chart) in enumerate(islice(draw_each_sweep(run.curves), MOST_SWEEPS), 1):
         stem = "-".join(["curve", str(number), *re.findall(r"[A-Za-z0-9]+", title[:40])])
-        save_figure(figure, run.path / "figures" / f"{stem}.pdf")
-        figure.set_layout_engine("none")  # Laying it out again would double the time.
-        with figure_style(), io.BytesIO() as svg:
-            figure.savefig(svg, format="svg", metadata={"Date": None})
-            source = _data_url("image/svg+xml", svg.getvalue())
-        yield {"title": title, "source": source, "pdf": f"figures/{stem}.pdf"}
+        _save(chart, run.path / "figures" / f"{stem}.pdf")
+        yield {"svg": as_svg(chart, f"The curves of {title}"), "pdf": f"figures/{stem}.pdf"}
+
+
+def _save(drawing: Drawing, path: Path) -> None:
+    # Imported here, since a study with nothing to draw needn't wait for matplotlib.
+    from jostle.report.drawing.saving import save_drawing
+
+    save_drawing(drawing, path)
 
 
 def sensitivity_figures(run: RunFolder) -> Iterator[Record]:

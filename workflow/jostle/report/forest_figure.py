@@ -1,93 +1,90 @@
-"""compare.json as a forest plot: each row's difference, with its interval."""
-
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+"""A forest plot for a paper: each row's difference, with its interval."""
 
 from jostle.analysis.measures import SUCCESS
-from jostle.analysis.phrases import points, span
 from jostle.errors import counted
-from jostle.report.labels import (
-    Record,
-    compared_rows,
-    drop_rows,
-    is_pooled,
-    measure_of,
-    row_labels,
-    scope,
-    shortened,
-    telling_rows,
-    title_of,
-)
-from jostle.report.style import COLORS, GREY, figure_style
+from jostle.report.comparisons import Forest, interval_text
+from jostle.report.drawing.chart import wrapped
+from jostle.report.drawing.shapes import COLORS, GREY, INK, RULE, Area, Drawing, Line, Text, polygon
+from jostle.report.labels import Record, place_name
+from jostle.report.table import points
 
-MOST_ROWS = 30
+_WIDTH, _MARGIN, _LEFT, _RIGHT, _LEADING = 600, 8, 200, 390, 11
 _COLORS = {"regression": COLORS[1], "improvement": COLORS[0], "undecided": GREY}
 
 
-def draw_forest(document: Record, measure: str = SUCCESS, *, drops: bool = False) -> Figure:
-    """Draw a measure's rows against the baseline or, if asked or there are none, against clean."""
-    compared = [] if drops else compared_rows(document, measure)
-    rows, hidden = telling_rows(compared or drop_rows(document, measure), MOST_ROWS)
-    several = len({row["policy"] for row in rows}) > 1
-    with figure_style():
-        figure = Figure(figsize=(8, 1.2 + 0.25 * max(len(rows), 1)))
-        if not rows:
-            figure.text(0.5, 0.5, "Nothing was compared.", ha="center", color=GREY)
-            return figure
-        axes = figure.add_subplot()
-        labels = [
-            (f"{shortened(row['policy'], 20)}: " if several else "") + label
-            for row, label in zip(rows, row_labels(rows, 40), strict=True)
-        ]
-        axes.set_yticks(range(len(rows)), labels)
-        for place, (row, label) in enumerate(zip(rows, axes.get_yticklabels(), strict=True)):
-            _draw_row(axes, place, row)
-            if is_pooled(row):
-                label.set_fontweight("bold")
-        axes.axvline(0, color="black", linewidth=0.8)
-        caption = "difference in success, in points, with its 95% interval"
-        if measure != SUCCESS:
-            caption = f"difference in {title_of(rows[0])} ({rows[0]['better']} is better), "
-            caption += "with its 95% interval"
-        if compared and (margin := document["gate"].get(measure)) is not None:
-            limit = margin if rows[0].get("better") == "lower" else -margin
-            axes.axvline(_scale(rows[0]) * limit, color=COLORS[1], linestyle="--", linewidth=0.8)
-            caption += "; dashed: the margin"
-        if any(map(scope, rows)):
-            caption += "\nthick: the interval on these scenarios, to which the verdict belongs"
-        if hidden:
-            caption += f"\n{counted(hidden, 'more row')} not drawn"
-        subject = "Each policy" if several else shortened(rows[0]["policy"], 30)
-        reference = shortened(document["baseline"], 30) if compared else "its clean episodes"
-        axes.set(title=f"{subject} against {reference}", xlabel=caption)
-        axes.set_ylim(len(rows) - 0.4, -0.6)
-        axes.spines["left"].set_visible(False)
-        axes.tick_params(axis="y", length=0)
-        axes.grid(axis="x")
-        axes.set_axisbelow(True)
+def draw_forest(forest: Forest, reference: str) -> Drawing:
+    """`reference` names what each policy is compared with."""
+    figure, rows, policy = Drawing(_WIDTH, _MARGIN), Drawing(), None
+    for row in forest.plotted:
+        if row["policy"] != policy:
+            policy = row["policy"]
+            figure.height += 4
+            _write(figure, f"{policy} against {reference}", _LEFT, size=9)
+        top = figure.height
+        _write(figure, place_name(row), _LEFT, indent=8)
+        _draw_row(rows, forest, row, (top + figure.height) / 2)
+        figure.height += 4
+
+    def upright(difference: float, color: str, dashes: tuple[float, ...] = ()) -> None:
+        x = _across(forest, difference)
+        figure.add(Line([(x, _MARGIN), (x, figure.height)], color, 0.8, dashes))
+
+    for tick in forest.ticks:
+        upright(tick, RULE if tick else INK)
+        label = forest.tick_text(tick)
+        figure.add(Text(_across(forest, tick), figure.height + 11, label, GREY, 8, 0.5))
+    if forest.limit:
+        upright(forest.limit, COLORS[1], (3, 2))
+    figure.height += 18
+    _write(figure, _caption(forest), _WIDTH, color=GREY)
+    figure.height += _MARGIN
+    figure.add(rows)
     return figure
 
 
-def _scale(row: Record) -> int:
-    """Success is drawn in points."""
-    return 100 if measure_of(row) == SUCCESS else 1
+def _write(
+    figure: Drawing,
+    text: str,
+    right: float,
+    *,
+    size: float = 8,
+    indent: float = 0,
+    color: str = INK,
+) -> None:
+    for line in wrapped(text, right - 2 * _MARGIN - indent, size):
+        figure.height += _LEADING
+        figure.add(Text(_MARGIN + indent, figure.height - 3, line, color, size))
 
 
-def _draw_row(axes: Axes, place: int, row: Record) -> None:
-    color, measure, scale = _COLORS[row["verdict"]], measure_of(row), _scale(row)
-    marker = "o" if row["verdict"] == "undecided" else "<" if row["difference"] < 0 else ">"
-    text = "no valid pair"
-    if row["interval"] is not None:
-        axes.plot([scale * end for end in row["interval"]], [place, place], color=color)
-        if narrow := row["interval_on_these_scenarios"]:
-            ends = [scale * end for end in narrow]
-            axes.plot(
-                ends, [place, place], color=color, linewidth=4, alpha=0.6, solid_capstyle="butt"
-            )
-        axes.plot(scale * row["difference"], place, marker, color=color, markersize=6)
-        text = f"{points(row['difference'], measure)} ({span(row['interval'], measure)})"
-        if row["verdict"] != "undecided":
-            text += f"  {row['verdict']}{scope(row)}"
-    axes.text(
-        1.02, place, text, transform=axes.get_yaxis_transform(), va="center", color=color, size=8
-    )
+def _across(forest: Forest, difference: float) -> float:
+    return _LEFT + (_RIGHT - _LEFT) * forest.place(difference) / 100
+
+
+def _draw_row(rows: Drawing, forest: Forest, row: Record, y: float) -> None:
+    color, text = _COLORS[row["verdict"]], row["finding"]
+    if row["low"] is not None:
+        for prefix, width in (("", 1.3), ("these_scenarios_", 3)):
+            if row[f"{prefix}low"] is not None:
+                ends = [(_across(forest, row[prefix + end]), y) for end in ("low", "high")]
+                rows.add(Line(ends, color, width))
+        radii = [3.0] * 14 if row["verdict"] == "undecided" else [5.0] * 3
+        turn = 0.25 if row["difference"] > 0 else 0.75
+        rows.add(Area(polygon((_across(forest, row["difference"]), y), radii, turn), color))
+        figures = points(row["difference"], forest.measure)
+        figures += f" ({interval_text(row, forest.measure)})"
+        text = figures if row["verdict"] == "undecided" else f"{figures}  {text}"
+    rows.add(Text(_RIGHT + 8, y + 2.5, text, color, 7.5))
+
+
+def _caption(forest: Forest) -> str:
+    what = "success, in points"
+    if forest.measure != SUCCESS:
+        what = f"{forest.title} ({forest.rows[0]['better']} is better)"
+    caption = f"Difference in {what}, with its 95% interval."
+    if forest.limit:
+        caption += " Dashed: the margin."
+    if forest.has_two_intervals:
+        caption += " Thick: the interval on these scenarios, to which the finding belongs."
+    if forest.unplotted:
+        caption += f" Not drawn: {counted(forest.unplotted, 'more row')}."
+    return caption

@@ -13,8 +13,9 @@ from matplotlib.ticker import MaxNLocator
 
 from jostle.analysis.phrases import listed
 from jostle.analysis.sensitivity.summary import outcome_name
+from jostle.report.drawing.shapes import COLORS, GREY
 from jostle.report.labels import shortened
-from jostle.report.style import COLORS, GREY, figure_style, save_figure
+from jostle.report.style import figure_style, save_figure
 
 Entry = Mapping[str, Any]
 

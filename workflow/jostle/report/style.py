@@ -1,4 +1,4 @@
-"""How every figure looks, and how it is saved."""
+"""How matplotlib's figures look, and how they are saved."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +11,8 @@ from matplotlib.rcsetup import cycler
 
 from jostle.errors import JostleError, options
 from jostle.files import replacing
-
-# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness:
-# blue, vermilion, green, purple, orange, sky blue, black.
-COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
-GREY = "#6B6B6B"
+from jostle.report.drawing.shapes import COLORS, RULE
+from jostle.report.fonts import borrow_letters
 
 _SETTINGS: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLORS),
@@ -25,7 +22,7 @@ _SETTINGS: dict[Any, Any] = {
     "axes.titlesize": 10,
     "figure.constrained_layout.use": True,
     "font.size": 9,
-    "grid.color": "#E6E6E6",
+    "grid.color": RULE,
     "legend.frameon": False,
     "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
     "savefig.dpi": 150,
@@ -65,4 +62,5 @@ def save_figure(figure: Figure, path: Path) -> None:
     # Without this, saving would add a layout engine to a figure that was laid out by hand.
     as_made = matplotlib.rc_context({"figure.constrained_layout.use": False})
     with figure_style(), as_made, replacing(path) as draft:
+        borrow_letters(figure)
         figure.savefig(draft, metadata=_UNSTAMPED[path.suffix.lower()])
