@@ -18,21 +18,44 @@ INTRODUCTION = """\
 # Effects
 
 Each is a perturbation's `type`. [Perturbations](perturbations.md) covers timing and receipts, and
-`jostle effects` prints this list. Any argument can be swept or drawn.
+`jostle effects` prints this list. Any argument can be swept or drawn. The last section has
+each effect's [range in a hunt](#default-ranges).
+"""
+RANGES = """\
+## Default ranges
+
+A hunt that lists no perturbations tries these, each in up to 10 rungs. A harsh end is Jostle's
+estimate of what a real robot could meet, and was not measured on one. If your robot meets more or
+less, give the hunt `perturbations` of its own. `jostle plan` shows the values for your scene.
+
+- A field's **spread** is the median standard deviation of its values that change. The probe takes
+  it from 3 starts, with 12 random actions after each.
+- The action's **reach** is half the narrowest range of its values. If the action is a position to
+  go to, a fifth of that counts.
+- A step lasts as long as the simulator says, or else 1 / `render_fps`, or else 0.05 s.
+- A **loose object** is a free or sliding body. With jointed links on it, it is a **mobile robot's
+  base**. A **fingertip or foot** is the outermost link that collides.
+- Loose objects, links, fields and pictures are tried together, and then apart, unless the table
+  says "each". So are actuators and joints whose names differ only in a side or a number.
+
+| effect | group | range |
+|---|---|---|
 """
 
 
 def effects_page() -> str:
-    folders = defaultdict(list)
+    folders, ranges = defaultdict(list), []
     for name, effect in bundled_effects().items():
         entry = describe_effect(effect)
         arguments = "".join(f"\n- `{key}`: {text}" for key, text in entry.arguments.items())
         section = f"### {name}\n\n{entry.summary}\n\n*{entry.facts}*\n{arguments}"
-        folders[bundled_modules()[name].split(".")[-2]].append(section.strip())
+        folder = bundled_modules()[name].split(".")[-2]
+        folders[folder].append(section.strip())
+        ranges += (f"| `{name}` | {folder} | {text} |\n" for text in entry.ranges)
     first = ["physics", "observation", "action"]
     order = first + sorted(folders.keys() - set(first))
     sections = ["\n\n".join([f"## {folder.title()}", *folders[folder]]) for folder in order]
-    return INTRODUCTION + "\n" + "\n\n".join(sections) + "\n"
+    return INTRODUCTION + "\n" + "\n\n".join([*sections, RANGES]) + "".join(ranges)
 
 
 def one_of_or_your_own(names: list[str]) -> list[dict]:

@@ -26,9 +26,19 @@ PUSH = {"type": "push_body", "target": ["a", "b"], "args": {"impulse": 3.0}}
         ([{"type": "camera_rotation", "args": {"degrees": 4.0}}], "the camera turned by 4°"),
         (
             [{"type": "camera_rotation", "target": ["{top}"], "args": {"yaw": 2.0}}],
-            "{top} turned (yaw 2)",
+            "the {top} camera turned (yaw 2)",
         ),
         ([HEAVY | {"target": list("abcde")}], "a, b, c and 2 more 2.5 times as heavy"),
+        ([HEAVY | {"target": ["FL_calf", "FR_calf"]}], "FL/FR_calf 2.5 times as heavy"),
+        ([HEAVY | {"target": ["l_toe1", "r_toe2"]}], "l_toe1 and r_toe2 2.5 times as heavy"),
+        (
+            [{"type": "apply_force", "target": ["a"], "args": {"wrench": [0, 0, 0, 0, -2.0, 0]}}],
+            "a steady torque of -2 N·m about y on a",
+        ),
+        (
+            [{"type": "gaussian_blur", "target": ["images.top"], "args": {"sigma": 2.0}}],
+            "the top picture blurred by 2 px",
+        ),
         ([HEAVY | {"type": "absent:WornGear"}], "worn gear on trunk (factor 2.5)"),
     ],
 )

@@ -21,5 +21,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(f"    {entry.facts}")
         for argument, text in entry.arguments.items():
             print(f"    {argument}: {text}")
+        for text in entry.ranges:
+            print(f"    A hunt tries {text}.")
         print()
     return 0

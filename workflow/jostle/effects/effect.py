@@ -11,7 +11,8 @@ import numpy as np
 
 from jostle.effects.arguments import REQUIRED, Argument
 from jostle.effects.ranges import Range
-from jostle.effects.words import amount, fill, listed
+from jostle.effects.targets import PICTURES, Targets
+from jostle.effects.words import amount, fill, named
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.scene import PICTURE_PREFIX, Part, Scene
 
@@ -69,9 +70,9 @@ class Effect:
     def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
         """What the effect does, to follow "fails with". `args` has the arguments that are given."""
         defaults = {n: a.default for n, a in cls.arguments.items() if a.default is not REQUIRED}
-        values = defaults | args | {"target": listed(targets)}
+        values = defaults | args | {"target": named(targets)}
         plain = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", " ", cls.__name__).lower()
-        plain += f" on {listed(targets)}" if targets else ""
+        plain += f" on {named(targets)}" if targets else ""
         text, said = fill(cls.words, values) or (plain, set())
         rest = ", ".join(f"{name} {amount(args[name])}" for name in args if name not in said)
         return f"{text} ({rest})" if rest else text
@@ -102,6 +103,13 @@ class Effect:
     def check_scene(cls, capabilities: Capabilities, args: dict[str, Any]) -> Iterator[str]:
         """Reasons to refuse the plan, given a scene that has the parts in `needs`."""
         yield from ()
+
+    @classmethod
+    def targets_of(cls, declared: Range) -> Targets | None:
+        """The targets that one of its `ranges` is for, if it names any."""
+        if declared.on or not (cls.target_kinds and cls.target_required):
+            return declared.on
+        return Targets(cls.target_kinds[0], f"every {cls.target_kinds[0]}")
 
     @classmethod
     def why_idle(cls, capabilities: Capabilities, args: dict[str, Any]) -> str | None:
@@ -189,8 +197,8 @@ class PictureTransform(ObservationTransform, ABC):
         return self.scene.picture_fields
 
     @classmethod
-    def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
-        return super().in_words([name.removeprefix(PICTURE_PREFIX) for name in targets], args)
+    def targets_of(cls, declared: Range) -> Targets:
+        return declared.on or PICTURES
 
     @classmethod
     def spell_target(cls, target: str) -> str:

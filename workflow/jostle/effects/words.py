@@ -1,10 +1,19 @@
 """Filling in the templates with which an effect says in plain words what it does."""
 
+import re
 from collections.abc import Sequence
 from string import Formatter
 from typing import Any
 
+from jostle.scenes.scene import PICTURE_PREFIX
+
 MOST_NAMES = 3
+PLACE = re.compile(
+    r"(\d+|(?<![a-z])(?:left|right|front|rear|back|hind|[fhrb][lr]|[lr][fhb]|[lr])(?![a-z])"
+    r"|^(?:left|right))",
+    re.IGNORECASE,
+)
+"""A number, a side, or a leg's code such as FR or LH, as a word of a name."""
 
 
 def fill(templates: Sequence[str], values: dict[str, Any]) -> tuple[str, set[str]] | None:
@@ -57,3 +66,25 @@ def listed(names: Sequence[str], conjunction: str = "and", most: int = MOST_NAME
     """Names in a sentence: 'a', 'a and b', or 'a, b, c and 7 more'."""
     shown = [*names[:most], f"{len(names) - most} more"] if len(names) > most + 1 else [*names]
     return f" {conjunction} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def differences(names: Sequence[str]) -> list[list[str]]:
+    """Names cut into pieces, each with its variants. Empty unless they differ in PLACEs alone."""
+    if len({PLACE.sub("*", name) for name in names}) != 1:
+        return []
+    pieces = zip(*map(PLACE.split, names), strict=False)
+    return [list(dict.fromkeys(variants)) for variants in pieces]
+
+
+def named(targets: Sequence[str]) -> str:
+    """Targets in a sentence: 'FL/FR_calf', 'the top and wrist pictures', or as `listed`."""
+    if targets and all(name.startswith(PICTURE_PREFIX) for name in targets):
+        return of_kind([name.removeprefix(PICTURE_PREFIX) for name in targets], "picture")
+    pieces = differences(targets)
+    if sum(len(variants) > 1 for variants in pieces) == 1 and len(targets[0]) > 2:
+        return "".join(map("/".join, pieces))
+    return listed(targets)
+
+
+def of_kind(names: Sequence[str], noun: str) -> str:
+    return f"the {listed(names)} {noun}{'s' * (len(names) > 1)}"

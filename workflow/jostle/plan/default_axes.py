@@ -8,7 +8,7 @@ from typing import Any
 from jostle.effects.effect import Effect
 from jostle.effects.ranges import Range, steps_in
 from jostle.effects.registry import bundled_modules, find_effect
-from jostle.effects.targets import Targets
+from jostle.effects.words import listed
 from jostle.episode.perturbation import Perturbation
 from jostle.errors import JostleError, options
 from jostle.plan.axes import Axes, HuntAxis, LeftOut, levels, share_a_target, stream_of, with_rivals
@@ -92,31 +92,29 @@ class _Finder:
             for label, targets in self._groups(declared).items()
             if (wanted := list(filter(self._wants, targets)))
         ]
-        for declared, label, targets in groups:
-            yield from self._group(declared, label, targets)
-        if not self._wants("") or groups:
-            return
-        if not self.effect.ranges:
+        unfit = next(scene_faults(self._checked(Range(), "", {}), self.task, self.offered), None)
+        if groups and unfit and unfit[0] == "type":
+            yield LeftOut(self.type, unfit[1].replace(self.type, "it", 1))
+        elif groups:
+            for declared, label, targets in groups:
+                yield from self._group(declared, label, targets)
+        elif not self.effect.ranges:
             if self.type in self.only:
                 yield LeftOut(self.type, "it declares no range. List it under `perturbations`.")
-        elif not any(map(self._groups, self.effect.ranges)):
-            wanted = dict.fromkeys(each.on.words for each in self.effect.ranges if each.on)
-            lacking = " or ".join(wanted or self.effect.target_kinds)
-            yield LeftOut(self.type, f"it is for {lacking}, and '{self.task}' has none.")
+        elif self._wants("") and not any(map(self._groups, self.effect.ranges)):
+            wanted = [
+                each.words for each in map(self.effect.targets_of, self.effect.ranges) if each
+            ]
+            lacking = listed(list(dict.fromkeys(wanted)))
+            yield LeftOut(self.type, f"it acts on {lacking}, and '{self.task}' has none.")
 
     def _wants(self, target: str) -> bool:
         names = _effect_names(self.type) | _target_names(target)
         return names.isdisjoint(self.skip) and not (self.only and names.isdisjoint(self.only))
 
-    def _targets(self, declared: Range) -> Targets | None:
-        effect = self.effect
-        if declared.on or not (effect.target_kinds and effect.target_required):
-            return declared.on
-        return Targets(effect.target_kinds[0], "")
-
     def _groups(self, declared: Range) -> dict[str, list[str]]:
         """The groups of targets by name. "" stands for no target."""
-        targets = self._targets(declared)
+        targets = self.effect.targets_of(declared)
         return targets.groups(self.offered) if targets else {"": [""]}
 
     def _group(self, declared: Range, label: str, targets: list[str]) -> Iterator[Found]:
@@ -150,7 +148,7 @@ class _Finder:
 
     def _ladder(self, declared: Range, target: str) -> list[Perturbation]:
         """The rungs that the task accepts and that change it. It raises if the harsh end isn't."""
-        kinds = self._targets(declared)
+        kinds = self.effect.targets_of(declared)
         traits = self.offered.offers[kinds.kind][target] if kinds else {}
         rungs = [self._checked(declared, target, each) for each in self._levels(declared, traits)]
         reasons = [self._why_not(rung, target, traits) for rung in rungs]
@@ -179,7 +177,7 @@ class _Finder:
 
     def _why_not(self, rung: Checked, target: str, traits: dict[str, Any]) -> str | None:
         for _, fault in rung.faults or scene_faults(rung, self.task, self.offered):
-            return fault.removeprefix(f"{self.type}: ").replace(f"{self.type} acts", "it acts")
+            return fault.removeprefix(f"{self.type}: ")
         args = next(rung.possible_args())
         warnings = self.effect.warn_of_target(target, traits, args) if target else iter(())
         return next(warnings, None) or self.effect.why_idle(self.offered, args)

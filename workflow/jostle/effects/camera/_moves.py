@@ -4,6 +4,7 @@ from typing import Any
 import numpy as np
 
 from jostle.effects.visual import VisualEffect
+from jostle.effects.words import of_kind
 from jostle.scenes.optics import Cameras
 from jostle.scenes.scene import PICTURE_PREFIX, Array
 
@@ -60,6 +61,10 @@ class CameraMove(VisualEffect, ABC):
             angle = self.rng.uniform(-widest, widest)
             if self.args[name] is None:
                 self.drawn[name] = angle if degrees is None else degrees if angle > 0 else -degrees
+
+    @classmethod
+    def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
+        return super().in_words([of_kind(targets, "camera")] if targets else [], args)
 
     @classmethod
     def spell_target(cls, target: str) -> str:

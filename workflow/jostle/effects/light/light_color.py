@@ -6,6 +6,7 @@ import numpy as np
 from jostle.effects.light._lighting import Lighting
 from jostle.effects.ranges import Range
 from jostle.effects.visual import NO_TINT, Tint, tint_between
+from jostle.effects.words import amount
 from jostle.scenes.capabilities import Capabilities
 
 
@@ -29,6 +30,15 @@ class LightColor(Lighting):
     def undo(self) -> None:
         for name, color in self.values().items():
             self.set(name, color / np.array(self.args["tint"]))
+
+    @classmethod
+    def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
+        if not isinstance(args.get("tint"), list):
+            return super().in_words(targets, args)
+        red, green, blue = (amount(share, "%") for share in args["tint"])
+        if red == green == blue:
+            return f"the lights at {red} of their brightness"
+        return f"the lights tinted to {red} red, {green} green and {blue} blue"
 
     @classmethod
     def why_endless(cls, args: dict[str, Any]) -> str | None:

@@ -5,7 +5,6 @@ import numpy as np
 from jostle.effects.arguments import Number
 from jostle.effects.effect import Moment, PictureTransform
 from jostle.effects.ranges import Range
-from jostle.effects.targets import PICTURES
 from jostle.scenes.scene import Picture
 
 DEPTH = 3
@@ -19,7 +18,7 @@ class Fog(PictureTransform):
     identity = {"alpha": 0}
     libraries = ("cv2",)
     words = ("fog of density {alpha} in {target:the picture}",)
-    ranges = (Range(0.2, on=PICTURES),)
+    ranges = (Range(0.2),)
 
     def transform(self, value: Picture, moment: Moment) -> Picture:
         import cv2

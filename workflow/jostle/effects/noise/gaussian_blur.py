@@ -5,7 +5,6 @@ import numpy as np
 from jostle.effects.arguments import Number
 from jostle.effects.effect import Moment, PictureTransform
 from jostle.effects.ranges import WIDTH, Range
-from jostle.effects.targets import PICTURES
 from jostle.scenes.scene import Picture
 
 
@@ -19,7 +18,7 @@ class GaussianBlur(PictureTransform):
     identity = {"sigma": 0}
     libraries = ("cv2",)
     words = ("{target:the picture} blurred by {sigma} px",)
-    ranges = (Range(0.015, WIDTH, on=PICTURES),)
+    ranges = (Range(0.015, WIDTH),)
 
     def transform(self, value: Picture, moment: Moment) -> Picture:
         return blur(value, self.args["sigma"]) if self.args["sigma"] else value

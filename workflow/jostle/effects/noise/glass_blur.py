@@ -7,7 +7,6 @@ from jostle.effects.effect import Moment
 from jostle.effects.noise._severity import Graded
 from jostle.effects.noise.gaussian_blur import blur
 from jostle.effects.ranges import AT_256_PX, Range
-from jostle.effects.targets import PICTURES
 from jostle.scenes.scene import Picture
 
 
@@ -16,7 +15,7 @@ class GlassBlur(Graded):
 
     libraries = ("cv2",)
     words = ("{target:the picture} behind frosted glass of severity {severity}",)
-    ranges = (Range(0.3, AT_256_PX, on=PICTURES),)
+    ranges = (Range(0.3, AT_256_PX),)
 
     def prepare(self) -> None:
         self.reach = round(self.between(1, 5))

@@ -4,7 +4,6 @@ from jostle.effects.arguments import Number
 from jostle.effects.effect import Moment
 from jostle.effects.noise._severity import Graded
 from jostle.effects.ranges import AT_256_PX, Range
-from jostle.effects.targets import PICTURES
 from jostle.scenes.scene import Picture
 
 
@@ -19,7 +18,7 @@ class MotionBlur(Graded):
     }
     libraries = ("cv2",)
     words = ("motion blur of severity {severity} in {target:the picture}",)
-    ranges = (Range(0.5, AT_256_PX, on=PICTURES),)
+    ranges = (Range(0.5, AT_256_PX),)
 
     def prepare(self) -> None:
         radius, sigma = round(self.between(3, 15)), self.between(1, 8)

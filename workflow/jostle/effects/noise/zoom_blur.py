@@ -2,8 +2,7 @@ import numpy as np
 
 from jostle.effects.effect import Moment
 from jostle.effects.noise._severity import Graded
-from jostle.effects.ranges import Range
-from jostle.effects.targets import PICTURES
+from jostle.effects.ranges import AT_256_PX, Range
 from jostle.scenes.scene import Picture
 
 
@@ -12,7 +11,7 @@ class ZoomBlur(Graded):
 
     libraries = ("cv2",)
     words = ("zoom blur of severity {severity} in {target:the picture}",)
-    ranges = (Range(args={"severity": 0}, on=PICTURES),)
+    ranges = (Range(0.1, AT_256_PX),)
 
     def prepare(self) -> None:
         largest, step = self.between(1.11, 1.56), self.between(0.01, 0.03)

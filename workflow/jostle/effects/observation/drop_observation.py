@@ -7,7 +7,7 @@ from jostle.effects.effect import MISSING, Moment, ObservationTransform
 from jostle.effects.history import Hold
 from jostle.effects.ranges import Range
 from jostle.effects.targets import PICTURES, READINGS
-from jostle.effects.words import amount, listed
+from jostle.effects.words import amount, named
 
 FILLS = {"zeros": "zeroed", "missing": "missing", "last": "stale"}
 """What `fill` can be, and what each makes of the field, in words."""
@@ -40,4 +40,4 @@ class DropObservation(Hold, ObservationTransform):
     @classmethod
     def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
         fill = amount(args.get("fill", "zeros"))
-        return f"{listed(targets)} {FILLS.get(fill, f'dropped ({fill})')}"
+        return f"{named(targets)} {FILLS.get(fill, f'dropped ({fill})')}"

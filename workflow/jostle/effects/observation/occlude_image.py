@@ -3,7 +3,6 @@ import math
 from jostle.effects.arguments import Number
 from jostle.effects.effect import Moment, PictureTransform
 from jostle.effects.ranges import Range
-from jostle.effects.targets import PICTURES
 from jostle.scenes.scene import Picture
 
 
@@ -14,7 +13,7 @@ class OccludeImage(PictureTransform):
     level = "fraction"
     identity = {"fraction": 0}
     words = ("{fraction:%} of {target:the picture} blacked out",)
-    ranges = (Range(0.1, on=PICTURES),)
+    ranges = (Range(0.1),)
 
     def prepare(self) -> None:
         self.drawn = {"left": self.rng.random(), "top": self.rng.random()}

@@ -8,6 +8,7 @@ from jostle.effects.effect import Moment
 from jostle.effects.observation._numeric import Additive
 from jostle.effects.ranges import SPREAD, Range
 from jostle.effects.targets import EACH_READING
+from jostle.effects.words import amount, named
 from jostle.scenes.scene import Array
 
 
@@ -28,6 +29,12 @@ class OffsetObservation(Additive):
 
     def is_identity(self) -> bool:
         return super().is_identity() or not any(self.args["delta"])
+
+    @classmethod
+    def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
+        if args.get("delta") == [1]:
+            return f"{named(targets)} off by {amount(args.get('scale', 1))}"
+        return super().in_words(targets, args)
 
     @classmethod
     def check_target(

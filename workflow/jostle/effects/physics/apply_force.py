@@ -3,10 +3,11 @@ from typing import Any
 
 import numpy as np
 
-from jostle.effects.arguments import Vector
+from jostle.effects.arguments import XYZ, Vector
 from jostle.effects.physics._bodies import Forcing, listed
 from jostle.effects.ranges import Range, Unit
 from jostle.effects.targets import BASES
+from jostle.effects.words import amount, named
 from jostle.scenes.mobility import is_across
 from jostle.scenes.scene import Array
 
@@ -33,6 +34,17 @@ class ApplyForce(Forcing):
     def apply(self) -> None:
         for body in self.targets:
             self.bodies.set_wrench(body, np.array(self.args["wrench"]))
+
+    @classmethod
+    def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
+        wrench = args.get("wrench")
+        acting = np.flatnonzero(wrench if isinstance(wrench, list) else [])
+        if len(acting) != 1:
+            return super().in_words(targets, args)
+        is_torque, axis = divmod(int(acting[0]), 3)
+        what = "torque of {} N·m about" if is_torque else "force of {} N along"
+        size = amount(args["wrench"][acting[0]])
+        return f"a steady {what.format(size)} {XYZ[axis]} on {named(targets)}"
 
     @classmethod
     def check_target(

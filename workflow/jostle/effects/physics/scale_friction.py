@@ -9,13 +9,13 @@ from jostle.scenes.scene import Array
 
 OBJECT_SURFACES = Targets(
     "body",
-    "the loose objects",
+    "loose objects",
     lambda _, body: body.get("role") in ("object", "piece") and body["collides"],
     "together",
 )
 TIPS = Targets(
     "body",
-    "the fingertips and feet",
+    "fingertips or feet",
     lambda _, body: body.get("role") == "link" and body["outermost"] and body["collides"],
     "together",
 )

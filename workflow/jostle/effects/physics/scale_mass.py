@@ -5,7 +5,7 @@ from jostle.effects.targets import BASES, OBJECTS, Targets
 from jostle.scenes.physics import Bodies
 
 LINKS = Targets(
-    "body", "the links", lambda _, body: body.get("role") == "link" and body["mass"], "together"
+    "body", "links", lambda _, body: body.get("role") == "link" and body["mass"], "together"
 )
 PAYLOAD = Unit(
     "a payload of {:%} of the robot's mass",

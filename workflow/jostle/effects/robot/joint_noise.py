@@ -31,6 +31,11 @@ class JointNoise(WorldEffect):
     words = ("the joints of {target:the arm} off by about {std} rad",)
     ranges = (Range(0.1, args={"gripper_rate": 0}),)
 
+    @classmethod
+    def in_words(cls, targets: list[str], args: dict[str, Any]) -> str:
+        said = {name: value for name, value in args.items() if (name, value) != ("gripper_rate", 0)}
+        return super().in_words(targets, said)
+
     def default_targets(self) -> list[str]:
         return self.scene.part(Arms).names()
 
