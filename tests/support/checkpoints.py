@@ -1,5 +1,8 @@
 """The libraries behind checkpoints, none of which is a dependency of Jostle."""
 
+from jostle.errors import JostleError
+from jostle.stages.planning import check_here, draft_plan
+from jostle.study.study import read_study
 from support.environments import environment
 
 VERSIONS = {"stable-baselines3": "2.9.2", "sb3-contrib": "2.9.2", "onnxruntime": "1.32.0"}
@@ -18,3 +21,15 @@ def libraries():
     python = environment("checkpoints", ["--no-deps", *pinned, *FOR_TESTS])
     (packages,) = python.parents[1].glob("lib/*/site-packages")
     return packages
+
+
+def faults_of(study):
+    """What `jostle plan` refuses a study with, or "". It runs in this process."""
+    study.save()
+    try:
+        read = read_study(study.folder / "config.yaml")
+        draft = draft_plan(read, study.results, use_conda=False)
+        check_here(read, draft, study.results, False, draft.plan.setups)
+    except JostleError as error:
+        return str(error)
+    return ""

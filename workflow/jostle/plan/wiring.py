@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from jostle.errors import options
@@ -33,6 +34,8 @@ class PolicyDemands:
     """The file and line that open a message about its `kind`, `outputs` or `api_key_env`."""
     inputs: list[tuple[dict[str, Any], str]]
     """The rule of each sound input, and the file and line that open a message about it."""
+    folder: Path
+    """The study's."""
     timeout_s: float
     """How long a server may take over one answer."""
 
@@ -94,6 +97,7 @@ class DeclaredPolicy:
             self.scenes,
             {name: self._where(key) for name, key in keys.items()},
             [(each.rule, self._where_input(each)) for each in self.sound],
+            self.study.folder.absolute(),
             answer_timeout_s(self.study.config),
         )
 

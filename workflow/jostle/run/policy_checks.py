@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from contextlib import closing
 
 from jostle.errors import JostleError
+from jostle.plan.checkpoints import misfits
 from jostle.plan.launch import policy_settings
 from jostle.plan.plan import Setup
 from jostle.plan.wiring import PolicyDemands
@@ -24,14 +25,18 @@ PATIENCE_S = 10
 def check_policies(
     policies: Collection[PolicyDemands], offered: Offered, needed: Collection[Setup], store: Store
 ) -> tuple[list[str], list[str]]:
-    """The faults and the warnings. Only the servers of the `needed` setups are contacted."""
+    """The faults and the warnings. Only the `needed` setups' servers and checkpoints are read."""
     faults: list[str] = []
     warnings: list[str] = []
     first: dict[str, PolicyDemands] = {}
+    playing = {(setup.scene, setup.task, setup.policy) for setup in needed}
     for policy in policies:
         for (scene, task), capabilities in offered.items():
             if scene in policy.scenes:
-                faults += policy.faults_on(task, capabilities)
+                faults += (own := list(policy.faults_on(task, capabilities)))
+                if policy.keys.checkpoint and not own and (scene, task, policy.policy) in playing:
+                    found = misfits(policy.keys, policy.folder, task, capabilities)
+                    faults += (f"{policy.where['kind']}: {fault}" for fault in found)
     for server in (policy for policy in policies if policy.keys.url):
         setups = {
             (setup.scene, setup.identity.policy_files): setup

@@ -144,6 +144,8 @@ class SceneConfig(Model):
 class PolicyConfig(Model):
     python: Reference | None = None
     """A class, as `module:Class`."""
+    sb3: Name | None = None
+    """An agent that Stable-Baselines3 or sb3-contrib saved."""
     onnx: Name | None = None
     """A network in ONNX's format."""
     args: dict[str, Value] = {}

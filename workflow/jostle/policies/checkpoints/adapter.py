@@ -2,11 +2,11 @@
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from jostle.errors import JostleError, options
+from jostle.errors import JostleError, counted, options
 from jostle.files import at_home
 
 
@@ -19,6 +19,32 @@ class Needs(NamedTuple):
     """Distributions, as pip names them."""
     label: str | None = None
     """What identifies weights that aren't in `files`, such as a hub's id and revision."""
+
+
+class MisfitError(ValueError):
+    """An observation or an action isn't what a checkpoint was made for.
+
+    Before a run it is a refusal. In an episode, where a perturbation may have removed a field, it
+    is the policy's own exception.
+    """
+
+
+class Offer(NamedTuple):
+    """What a scene gives a policy and takes from it, through the policy's wiring."""
+
+    observation: Mapping[str, Any]
+    """Zeros, in the shape of each field."""
+    action_size: int
+    action_reach: float | None
+    """Half the narrowest range of an action's values: 0 if they are discrete, None if unknown."""
+    max_steps: int
+
+    def check_action_size(self, size: int) -> None:
+        if size != self.action_size:
+            raise MisfitError(
+                f"its action has {counted(size, 'number')}, and the scene takes "
+                f"{self.action_size}. Was it trained on another environment?"
+            )
 
 
 class Adapter(ABC):
@@ -47,19 +73,31 @@ class Adapter(ABC):
     @classmethod
     def check_args(cls, args: Mapping[str, Any]) -> None:
         """Refuse `args` that the constructor doesn't take."""
-        taken = list(inspect.signature(cls).parameters.values())[1:]
-        if not any(each.kind is each.VAR_KEYWORD for each in taken):
-            known = [each.name for each in taken]
-            if unknown := [name for name in args if name not in known]:
-                raise JostleError(
-                    f"it has no argument '{unknown[0]}'. {options(unknown[0], known)}"
-                )
+        check_keywords(args, cls, positional=1)
+
+    @classmethod  # noqa: B027 (optional)
+    def check_fit(cls, folder: Path, path: str, args: Mapping[str, Any], offer: Offer) -> None:
+        """Raise a `MisfitError` if a look at the checkpoint shows that it can't play a scene."""
+
+    @classmethod
+    def args_for(cls, path: Path, offer: Offer) -> dict[str, Any]:
+        """The `args` that a new study gives the checkpoint."""
+        return {}
 
     @abstractmethod
     def reset(self, seed: int) -> None: ...
 
     @abstractmethod
     def act(self, observation: Mapping[str, Any]) -> Any: ...
+
+
+def check_keywords(args: Mapping[str, Any], function: Callable[..., Any], positional: int) -> None:
+    """Refuse the `args` that a function doesn't take after its first `positional` ones."""
+    taken = list(inspect.signature(function).parameters.values())[positional:]
+    if not any(each.kind is each.VAR_KEYWORD for each in taken):
+        known = [each.name for each in taken]
+        if unknown := [name for name in args if name not in known]:
+            raise JostleError(f"it has no argument '{unknown[0]}'. {options(unknown[0], known)}")
 
 
 def existing_file(folder: Path, name: str) -> Path:

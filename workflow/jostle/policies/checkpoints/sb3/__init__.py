@@ -1,0 +1,1 @@
+"""Agents that Stable-Baselines3 or sb3-contrib saved."""
