@@ -5,7 +5,7 @@ study = Rules(workflow)
 
 
 wildcard_constraints:
-    invocation="[0-9a-f]{12}",
+    invocation="(?:[a-z]+-)?[0-9a-f]{12}",
     hash="[0-9a-f]{64}",
     plan="[0-9a-f]{64}",
 

@@ -19,9 +19,7 @@ rule gallery:
 rule report:
     input:
         rules.aggregate_receipts.output,
-        rules.compare.output,
-        rules.curves.output,
-        study.run / "sensitivity" / "index.json",
+        study.analysed,
         study.galleries,
     output:
         report(study.run / "report.html", caption="report.rst"),

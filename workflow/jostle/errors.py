@@ -48,9 +48,9 @@ def options(name: str, known: Iterable[str]) -> str:
     return f"Choose from: {listed}." + (f" Did you mean '{close[0]}'?" if close else "")
 
 
-def counted(number: int, noun: str) -> str:
+def counted(number: int, noun: str, plural: str | None = None) -> str:
     """A number with its noun, such as '1 episode' or '2,000 episodes'."""
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def describe(error: BaseException) -> str:

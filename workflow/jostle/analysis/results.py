@@ -16,7 +16,13 @@ from jostle.analysis.reading.columns import is_own
 from jostle.analysis.reading.conditions import mark_clean, name_conditions
 from jostle.analysis.reading.harnesses import Reading, read_json
 from jostle.analysis.reading.joining import Source, join
-from jostle.analysis.reading.standard import SCHEMA, standard_columns, with_notes, with_policy
+from jostle.analysis.reading.standard import (
+    HUNTED,
+    SCHEMA,
+    standard_columns,
+    with_notes,
+    with_policy,
+)
 from jostle.analysis.reading.tables import read_delimited, read_json_lines
 from jostle.analysis.reading.workbook import read_workbook
 from jostle.errors import JostleError, describe
@@ -169,7 +175,7 @@ def _read_parquet(path: Path, columns: Mapping[str, str]) -> pa.Table:
                 [
                     name
                     for name in schema.names
-                    if name.casefold() in SCHEMA.names or name in measures
+                    if name.casefold() in SCHEMA.names or name in (*measures, HUNTED)
                 ]
             )
         bulky = (pa.types.is_nested, pa.types.is_binary, pa.types.is_large_binary)

@@ -1,6 +1,7 @@
 """Freeing what no kept run uses."""
 
 import shutil
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +15,9 @@ from jostle.errors import JostleError
 from jostle.files import listing
 from jostle.plan import taken
 from jostle.plan.plan import Plan
-from jostle.store.layout import Results
+from jostle.store.layout import LATEST, Results
 from jostle.store.rows import ID_LENGTH, row_keys
-from jostle.store.runs import ORIGIN
+from jostle.store.runs import ORIGIN, link_of
 from jostle.store.store import DRAFTS, Store
 
 SMALL_CACHES = ("hashes", "probes", "timings")
@@ -49,10 +50,17 @@ def size(path: Path) -> int:
 
 
 def survey(results: Results, keep: int) -> Pruning:
-    """Keeps the `keep` runs that were last asked for, an archive's own, and unfinished ones."""
+    """Keeps the `keep` runs that were last asked for, an archive's own, and unfinished ones.
+
+    A command with a link of its own, such as `jostle hunt`, keeps its last run beside those.
+    """
     runs = sorted(results.runs.glob("*/"), key=lambda run: _recency(run, results), reverse=True)
     finished = [run for run in runs if (run / "plan.json").exists() and run != results.archived]
-    kept = [run for run in runs if run in finished[:keep] or run == results.archived]
+    by_link = defaultdict(list)
+    for run in finished:
+        by_link[link_of(run)].append(run)
+    recent = [run for link, own in by_link.items() for run in own[: keep if link == LATEST else 1]]
+    kept = [run for run in runs if run in recent or run == results.archived]
     users = [*kept, *(work for work in listing(results.work) if (work / "plan.json").exists())]
     if not users:
         raise JostleError(
@@ -78,7 +86,8 @@ def survey(results: Results, keep: int) -> Pruning:
 
 def _recency(run: Path, results: Results) -> tuple[bool, float]:
     """The last run to reach its report comes first, whatever was refused or killed since."""
-    last = results.latest if results.latest.exists() else results.previous
+    own = Results(results.root, link_of(run))
+    last = own.latest if own.latest.exists() else own.previous
     asked_for = run / ORIGIN if (run / ORIGIN).exists() else run
     return run.resolve() == last.resolve(), asked_for.stat().st_mtime
 
@@ -113,8 +122,9 @@ def prune(pruning: Pruning, results: Results) -> None:
             shutil.rmtree(path)
         else:
             path.unlink()
-    if not results.previous.exists():
-        results.previous.unlink(missing_ok=True)
+    for path in listing(results.root):
+        if path.name.startswith(results.previous.name) and not path.exists():
+            path.unlink()
     store, written = Store(results), set()
     for path, (rows, _) in sorted(pruning.files.items(), key=lambda item: len(item[1][0])):
         if rows:

@@ -15,6 +15,7 @@ COMMANDS = {
     "init": "write a study that runs as it is",
     "plan": "check the study, and say what a run would simulate",
     "run": "simulate what is missing, and write the report",
+    "hunt": "look for weaknesses that nobody declared",
     "probe": "list what each scene offers",
     "effects": "list the effects and their arguments",
     "compare": "say whether a policy is worse than the baseline",

@@ -9,6 +9,7 @@ import sys
 from collections import Counter
 
 from jostle.archive.rebuild import archived_plan
+from jostle.cli._axes import describe_hunts
 from jostle.cli._estimate import describe_time
 from jostle.cli._study import add_study_arguments
 from jostle.errors import counted
@@ -60,6 +61,9 @@ def run(arguments: argparse.Namespace) -> int:
 
     conditions = Counter(cell.set for cell in plan.cells if cell.search is None)
     for keys in plan.sets:
+        if own := [hunt for hunt in plan.hunts if hunt.set == keys.id]:
+            print(*describe_hunts(own, keys.scene, study.policies(keys.scene)), sep="\n")
+            continue
         search = any(cell.search is not None and cell.set == keys.id for cell in plan.cells)
         policies = ", ".join(study.policies(keys.scene))
         print(

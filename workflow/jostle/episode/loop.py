@@ -15,6 +15,7 @@ from jostle.episode.meter import Measuring
 from jostle.episode.observation import Observation
 from jostle.episode.pace import Stopwatch
 from jostle.episode.perturbation import Perturbation
+from jostle.episode.readings import ENDING, POLICY_ERROR
 from jostle.episode.record import Record
 from jostle.episode.rollout import Rollout
 from jostle.errors import JostleError, describe
@@ -37,7 +38,7 @@ def run_episode(
     With the scene's `keeper`, doubts about the result are settled in further rollouts.
     """
     success: bool | None = None
-    reason = None
+    reason, has_crashed = None, False
     with closing(Rollout(scene, perturbations, measuring=measuring or Measuring())) as rollout:
         try:
             success = _play(rollout, policy, start, watch or Stopwatch())
@@ -46,10 +47,13 @@ def run_episode(
         except (Exception, SystemExit) as error:
             traceback.print_exc()
             reason = str(error) if isinstance(error, PolicyError) else describe(error)
-            if isinstance(error, PolicyError) and policy.settings.on_error == "fail":
+            has_crashed = isinstance(error, PolicyError)
+            if has_crashed and policy.settings.on_error == "fail":
                 success = False
     policy.end(success if scene.settings.has_success else None)
     record = rollout.record(success, reason)
+    if has_crashed and success is None:
+        record.readings = {ENDING: POLICY_ERROR}
     if keeper and success is not None and (fault := Doubts(rollout, record, start, keeper).fault()):
         return rollout.record(None, fault)
     return record

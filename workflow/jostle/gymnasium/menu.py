@@ -159,10 +159,13 @@ def from_file(path: Path, task: str | None, scene: str | None, names: Sequence[s
                 _add_set(menu, declared.keys, declared.where, is_wanted)
             except JostleError as error:
                 menu.faults.append(f"{declared.where()}: {error}")
+    if all(declared.keys.hunt for declared in sets):
+        raise JostleError(f"{path} has only hunts, which list no conditions. Use their found.yaml.")
     if names is not None and not menu.faults:
         for name in names or [""]:
             if not any(_is_within(known, name) for known in menu.params):
                 known = {*menu.params, *(each.keys.id for each in sets if each.keys.perturbations)}
+                known -= {each.keys.id for each in sets if each.keys.hunt}
                 raise JostleError(f"{path} has no condition '{name}'. {options(name, known)}")
         menu.params = {
             condition: params
@@ -197,6 +200,8 @@ def _sets_for(sets: list[DeclaredSet], task: str | None, scene: str | None) -> l
 
 def _add_set(menu: Menu, keys: ScenarioSet, where: Where, is_wanted: bool) -> None:
     """Add the set's clean condition, and its perturbed ones if they are wanted."""
+    if keys.hunt:
+        return
     _limit(count_scenarios(keys), "sets of params")
     params = generate(keys)
     if keys.clean:

@@ -26,6 +26,8 @@ class Chooser(ABC):
     """Whether it may take fewer episodes than its budget."""
     goes_by: ClassVar[Purpose] = "judged_by"
     """The measures that its choices depend on. Its job fills them in where episodes lack them."""
+    tries: ClassVar[int] = 1
+    """How often one job plays an episode while it is `unsettled`."""
 
     @property
     @abstractmethod
@@ -49,18 +51,31 @@ class Chooser(ABC):
         It must not read the outcome of an episode that it hasn't yielded.
         """
 
+    def live_batches(self, outcomes: Outcomes) -> Iterator[list[Episode]]:
+        """`batches`, for its job. This may also tell the user what has been found so far."""
+        return self.batches(outcomes)
+
+    def unsettled(self, batch: list[Episode], outcomes: Outcomes) -> list[Episode]:
+        """The episodes of a batch that have to be played, or played again."""
+        return [episode for episode in batch if not outcomes.is_valid(episode)]
+
+    def is_known(self, batch: list[Episode], outcomes: Outcomes) -> bool:
+        """Whether the store has all that the next choice needs of this batch."""
+        lacks = any(outcomes.lacks(episode, self.goes_by) for episode in batch)
+        return not (lacks or self.unsettled(batch, outcomes))
+
     def follow(self, outcomes: Outcomes) -> tuple[list[Episode], bool]:
         """The episodes up to the first batch that isn't all known, and whether that was all."""
         taken: list[Episode] = []
         for batch in self.batches(outcomes):
             taken += batch
-            if not all(outcomes.is_valid(e) and not outcomes.lacks(e, self.goes_by) for e in batch):
+            if not self.is_known(batch, outcomes):
                 return taken, False
         return taken, True
 
     def own_plan(self) -> Plan:
         """The part of the plan that its job needs, which has no other chooser."""
-        scenarios = [seeds.scenario for cell in self.cells for seeds in cell.scenarios]
+        scenarios = [self.plan.scenarios[id] for cell in self.cells for id, *_ in cell.scenarios]
         tasks = {
             (cell.scene, self.plan.scenarios[seeds.scenario].task)
             for cell in self.cells

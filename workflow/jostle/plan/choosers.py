@@ -1,6 +1,7 @@
 """Every chooser that a plan has."""
 
 from jostle.plan.chooser import Chooser
+from jostle.plan.hunts import hunts
 from jostle.plan.plan import Plan
 from jostle.plan.search import searches
 from jostle.plan.waves import waves
@@ -8,4 +9,4 @@ from jostle.plan.waves import waves
 
 def choosers(plan: Plan) -> list[Chooser]:
     """In a fixed order, which is also that of their rows in episodes.parquet."""
-    return [*waves(plan), *searches(plan)]
+    return [*waves(plan), *searches(plan), *hunts(plan)]

@@ -29,7 +29,8 @@ def planned_columns(plan: Plan, episodes: Sequence[Episode]) -> dict[str, pa.Arr
         "axis": text(episode.cell.axis for episode in episodes),
         "perturbation": text(labels),
         "fixed": text(fixed),
-        "searched": pa.array((episode.cell.search is not None for episode in episodes), pa.bool_()),
+        "searched": pa.array((episode.cell.searched for episode in episodes), pa.bool_()),
+        "hunted": pa.array((episode.cell.hunted for episode in episodes), pa.bool_()),
         "wave": _whole(episode.cell.wave_of(episode.seed) for episode in episodes),
         "waves": _whole(episode.cell.up_to and episode.cell.waves for episode in episodes),
     }

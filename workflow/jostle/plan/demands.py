@@ -24,6 +24,8 @@ class Demands:
     perturbations: list[tuple[Checked, Where]]
     unsettled: list[Case]
     """The scenarios whose ids needed a probe that couldn't be made where the plan was."""
+    lacks_axes: list[str]
+    """The tasks of a hunt that couldn't be probed there."""
 
 
 def faults(demands: Demands, task: str, offered: Capabilities) -> Iterator[str]:
@@ -39,12 +41,13 @@ def faults(demands: Demands, task: str, offered: Capabilities) -> Iterator[str]:
     for checked, wheres in demands.perturbations:
         for key, fault in scene_faults(checked, task, offered):
             yield f"{wheres.get(key, wheres[''])}: {fault}"
-    for case in (case for case in demands.unsettled if case.task == task):
-        if corrections(case, offered).names != corrections(case, None).names:
-            yield (
-                f"{demands.where}: the ids of its episodes depend on what '{task}' offers, which "
-                "wasn't known when this run was planned. It is now: run the same command again."
-            )
+    cases = (case for case in demands.unsettled if case.task == task)
+    changes_ids = any(corrections(c, offered).names != corrections(c, None).names for c in cases)
+    if changes_ids or task in demands.lacks_axes:
+        yield (
+            f"{demands.where}: the ids of its episodes depend on what '{task}' offers, which "
+            "wasn't known when this run was planned. It is now: run the same command again."
+        )
 
 
 def warnings(demands: Demands, task: str, offered: Capabilities) -> Iterator[str]:

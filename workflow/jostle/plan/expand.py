@@ -31,6 +31,9 @@ from jostle.study.study import DeclaredSet, Study
 from jostle.study.suite import SUITE_SEEDS, Branch, suite_branches
 from jostle.study.task_config import read_task_config
 
+HUNT_SEEDS = 2
+"""What a hunt's set counts as having, for the checks that ask whether seeds differ."""
+
 
 class Scenarios:
     """Every scenario of a plan, by its id."""
@@ -48,24 +51,20 @@ class Scenarios:
     def add(
         self, base: Scenario, perturbations: list[Perturbation], corrections: Sequence[str] = ()
     ) -> Scenario:
-        if not perturbations:
-            return base
-        identity = {"base": base.id, "perturbations": [p.stored for p in perturbations]}
-        id = content_hash(identity | {"corrections": corrections} if corrections else identity)
-        code = self._code(*(each.type for each in perturbations))
-        scenario = Scenario(id, base.id, base.task, base.params, perturbations, code, corrections)
-        return self.by_id.setdefault(id, scenario)
+        code = self._code(*(each.type for each in perturbations)) if perturbations else ""
+        scenario = base.perturbed(perturbations, code, corrections)
+        return self.by_id.setdefault(scenario.id, scenario)
 
     def _effects_code(self, *types: str) -> str:
-        code: dict[str, Any] = {}
-        for name in types:
-            if ":" in name:
-                source = self.sources.module(name, Interpreter(None, self.sources.folder))
-                self.users_effects |= source
-                code[name] = source.identity
-            else:
-                code[name] = find_effect(name).revision
-        return content_hash(code)
+        return content_hash({name: self.effect_code(name) for name in types})
+
+    def effect_code(self, name: str) -> Any:
+        """A bundled effect's revision, or a hash of the source of a user's."""
+        if ":" not in name:
+            return find_effect(name).revision
+        source = self.sources.module(name, Interpreter(None, self.sources.folder))
+        self.users_effects |= source
+        return source.identity
 
 
 class SetExpansion:
@@ -82,7 +81,7 @@ class SetExpansion:
         self.branches: dict[str, Branch] = {}
         """The branches of a suite or a task config, by the names of their conditions."""
         self.checked: list[tuple[Checked, Where]] = []
-        self.declared_seeds = keys.seeds or study.config.seeds
+        self.declared_seeds = HUNT_SEEDS if keys.hunt else keys.seeds or study.config.seeds
         self.scenario_count = 0
         self.offered: dict[str, Capabilities] = {}
         """The probes that ids have needed, by task."""
@@ -112,13 +111,16 @@ class SetExpansion:
             self.declared_seeds = keys.seeds or read.seeds or self.declared_seeds
 
     def count_episodes(self) -> int:
+        policies = len(self.study.policies(self.keys.scene))
+        if hunt := self.keys.hunt:
+            hunts = len(self.tasks) * (2 * (policies - 1) if hunt.against else policies)
+            return max(hunts * hunt.episodes, len(self.tasks) * self.scenario_count)
         declared = [
             value
             for item in self.keys.perturbations
             for value in [*item.args.values(), *(getattr(item, name) for name in TIMING)]
         ]
         perturbed = math.prod(map(count_values, declared)) if declared else len(self.branches)
-        policies = len(self.study.policies(self.keys.scene))
         per_condition = self.scenario_count * len(self.tasks) * self.seeds * policies
         return per_condition * (perturbed + self.keys.clean)
 
@@ -166,9 +168,12 @@ class SetExpansion:
             params={name: self.declared.where("params", name) for name in sorted(names)},
             perturbations=self.checked,
             unsettled=self.unsettled,
+            lacks_axes=[task for task in self.tasks if self.keys.hunt and task not in self.offered],
         )
 
     def warnings(self) -> Iterator[str]:
+        if self.keys.hunt:  # It compares no policies, and gives each axis a stream.
+            return
         for checked, where in self.checked:
             if checked.fixed.when or checked.latest_start > 0:
                 yield (
@@ -199,6 +204,10 @@ class SetExpansion:
             for params in self.params
             for task in sorted(self.tasks)
         ]
+        if keys.hunt:
+            listed = [Seeds(base.id, 0, 0) for base in bases]
+            yield from (Cell(keys.id, keys.scene, n, listed, hunted=True) for n in (CLEAN, keys.id))
+            return
         if keys.clean:
             yield Cell(keys.id, keys.scene, CLEAN, [Seeds(b.id, 0, self.seeds) for b in bases])
         for name, branch in self.branches.items():

@@ -13,8 +13,9 @@ from jostle.hashing import content_hash
 from jostle.loading import importing_from
 from jostle.plan.demands import Demands
 from jostle.plan.expand import Scenarios, SetExpansion
+from jostle.plan.hunt_planning import planned_hunts, users_effects
 from jostle.plan.launch import scene_request
-from jostle.plan.plan import Cell, Plan, PlannedConfig, PlannedSet, Setup
+from jostle.plan.plan import Cell, Plan, PlannedConfig, PlannedHunt, PlannedSet, Setup
 from jostle.plan.probes import Probe, trials
 from jostle.plan.search import search_faults
 from jostle.plan.servers import declared_policies
@@ -68,8 +69,9 @@ def make_plan(
             expansion.read()
         _refuse_too_many(sets)
         cells = in_waves([cell for expansion in sets for cell in _cells(expansion, scenarios)])
-    faults = [fault for expansion in sets for fault in expansion.faults]
-    faults += [*wave_faults(study, cells), *search_faults(study, cells)]
+        for expansion in sets:
+            _identify_hunted_effects(expansion, scenarios)
+    faults = [*wave_faults(study, cells), *search_faults(study, cells)]
     policies = declared_policies(study)
     faults += (fault for policy in policies for fault in policy.faults())
     config = _resolved_config(study, faults)
@@ -80,13 +82,20 @@ def make_plan(
     made = [setup for pair in used for setup in setups.make(*pair, scenarios.users_effects)]
     faults += [*_twin_scene_faults(study, made), *_library_faults(sets, setups)]
     probes = list(_probes(study, config, sets, setups))
-    if needed := {(each.keys.scene, case.task) for each in sets for case in each.unsettled}:
+    needed = {(each.keys.scene, case.task) for each in sets for case in each.unsettled}
+    needed |= {(each.keys.scene, task) for each in sets if each.keys.hunt for task in each.tasks}
+    hunts: list[PlannedHunt] = []
+    if needed:
         offered = prober([probe for probe in probes if (probe.scene, probe.task) in needed])
         for each in sets:
             each.offered = {t: found for (s, t), found in offered.items() if s == each.keys.scene}
         scenarios.by_id.clear()
         with importing_from(study.folder.resolve()):
             cells = in_waves([cell for expansion in sets for cell in _cells(expansion, scenarios)])
+            identified = {scene for scene, _ in setups.scene_parts}
+            for each in (each for each in sets if each.keys.scene in identified):
+                hunts += planned_hunts(each, scenarios, setups.interpreter(each.keys.scene))
+    faults[:0] = (fault for expansion in sets for fault in expansion.faults)
     plan = Plan(
         config=config,
         sets=[PlannedSet(**s.keys.model_dump(mode="json", exclude_defaults=True)) for s in sets],
@@ -96,6 +105,7 @@ def make_plan(
         cells=cells,
         versions=analysis_versions(),
         study_files=[] if faults else sorted(set(_study_files(study, config, sources))),
+        hunts=hunts,
     )
     return Draft(
         plan,
@@ -130,6 +140,15 @@ def _cells(expansion: SetExpansion, scenarios: Scenarios) -> list[Cell]:
     except JostleError as error:
         expansion.faults.append(f"{expansion.declared.where('perturbations')}: {error}")
         return []
+
+
+def _identify_hunted_effects(expansion: SetExpansion, scenarios: Scenarios) -> None:
+    """Setups list the files of users' effects, and are made before a hunt's axes are known."""
+    try:
+        for name in users_effects(expansion):
+            scenarios.effect_code(name)
+    except JostleError as error:
+        expansion.faults.append(f"{expansion.declared.where('hunt')}: {error}")
 
 
 def _twin_scene_faults(study: Study, setups: list[Setup]) -> Iterator[str]:
@@ -199,7 +218,8 @@ def _probes(
 
 def _study_files(study: Study, config: PlannedConfig, sources: Sources) -> Iterator[str]:
     yield study.file.path.name
-    yield from study.config.scenarios
+    if any(declared.place is not None for declared in study.sets):
+        yield from study.config.scenarios
     yield from (name for keys in config.scenes.values() for name in keys.measure_files)
     yield from (keys.conda for keys in study.config.scenes.values() if keys.conda)
     for keys in (declared.keys for declared in study.sets):

@@ -4,20 +4,22 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from jostle.effects.effect import ObservationTransform
 from jostle.episode.perturbation import Perturbation
 from jostle.errors import JostleError
 from jostle.files import read_json
 from jostle.hashing import content_hash
+from jostle.plan.axes import Axes
 from jostle.scenes.scene import Start
 from jostle.store.layout import FORMAT
 from jostle.study.config import Config, PolicyConfig, SceneConfig
+from jostle.study.scenarios import HuntOptions
 
 ENTRY_COLUMNS = ["episode", "set", "condition", "scenario", "seed", "policy"]
 """The columns of episodes.parquet that identify a planned episode: see `Episode.entry`."""
@@ -54,6 +56,23 @@ class PlannedSet(BaseModel, extra="allow", frozen=True):
     scene: str
     suite: str | None = None
     severity: float | dict[str, float] | None = None
+
+
+@dataclass(frozen=True)
+class PlannedHunt:
+    """A set's hunt on one task: all that it needs to make its scenarios as it goes."""
+
+    set: str
+    task: str
+    options: HuntOptions
+    axes: Axes | None
+    """None until the task has been probed."""
+    effects: dict[str, Any] = field(default_factory=dict)
+    """The revision, or a hash of the source, of each effect of the axes."""
+    corrections: dict[str, list[str]] = field(default_factory=dict)
+    """The corrected rules that apply to an axis, by its name."""
+    starts: int | None = None
+    """How many different starts the task has, if their number is limited."""
 
 
 @dataclass(frozen=True)
@@ -121,6 +140,16 @@ class Scenario:
             for each in self.perturbations
         )
 
+    def perturbed(
+        self, perturbations: Sequence[Perturbation], effects: str, corrections: Sequence[str] = ()
+    ) -> "Scenario":
+        """This base with these perturbations."""
+        if not perturbations:
+            return self
+        identity = {"base": self.id, "perturbations": [each.stored for each in perturbations]}
+        id = content_hash(identity | {"corrections": corrections} if corrections else identity)
+        return Scenario(id, self.id, self.task, self.params, perturbations, effects, corrections)
+
     def start(self, seed: int) -> Start:
         """The start of the episodes with this seed number, for every policy and every level."""
         small_enough_anywhere = int(content_hash([self.task, self.params, seed])[:8], 16) >> 1
@@ -131,6 +160,11 @@ class Scenario:
         own = {"base": self.base, "task": self.task, "params": self.params}
         own |= {"corrections": list(self.corrections)} if self.corrections else {}
         return own | {"perturbations": perturbations, "effects": self.effects}
+
+    @classmethod
+    def from_json(cls, id: str, content: dict[str, Any]) -> "Scenario":
+        perturbations: Any = [Perturbation(**each) for each in content["perturbations"]]
+        return cls(id, **content | {"perturbations": perturbations})
 
 
 class Seeds(NamedTuple):
@@ -159,11 +193,18 @@ class Cell:
     """The most seeds, if its set has `seeds: {up_to: N}`."""
     waves: int | None = None
     """The number of waves, in a study that stops early. Cells with fixed seeds have it too."""
+    hunted: bool = False
+    """Whether a hunt makes its episodes. It then lists only the bases, with no seeds."""
+
+    @property
+    def searched(self) -> bool:
+        """Whether its levels follow from outcomes, which keeps it out of the comparisons."""
+        return self.search is not None or self.hunted
 
     @property
     def is_chosen(self) -> bool:
         """Whether a chooser decides which of its episodes are run."""
-        return self.search is not None or self.waves is not None
+        return self.searched or self.waves is not None
 
     def wave_of(self, seed: int) -> int | None:
         """The wave, from 1, in which a seed runs; None if the cell's seeds are fixed."""
@@ -211,6 +252,7 @@ class Plan:
     """The versions of Jostle and of the libraries behind its analyses."""
     study_files: list[str]
     """The files that the study is made of, beside those of its setups."""
+    hunts: list[PlannedHunt] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -221,23 +263,24 @@ class Plan:
             "setups": [_fields(each) | {"identity": each.identity.stored} for each in self.setups],
             "scenarios": {id: scenario.to_json() for id, scenario in self.scenarios.items()},
             "cells": list(map(_fields, self.cells)),
+            "hunts": self.hunts
+            and _hunts().dump_python(self.hunts, mode="json", exclude_defaults=True),
         }
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Plan":
         if content["format"] > FORMAT:
             raise JostleError(f"This plan has format {content['format']}. Upgrade Jostle.")
+        content = {"hunts": [], **content}  # The first release had none.
         parts = {name: content[name] for name in cls.__dataclass_fields__}
+        parts["hunts"] = parts["hunts"] and _hunts().validate_python(parts["hunts"])
         parts["config"] = PlannedConfig.model_validate(content["config"])
         parts["sets"] = [PlannedSet(**each) for each in content["sets"]]
         parts["setups"] = [
             Setup(**each | {"identity": Identity(**each["identity"])}) for each in content["setups"]
         ]
         parts["scenarios"] = {
-            id: Scenario(
-                id, **each | {"perturbations": [Perturbation(**p) for p in each["perturbations"]]}
-            )
-            for id, each in content["scenarios"].items()
+            id: Scenario.from_json(id, each) for id, each in content["scenarios"].items()
         }
         parts["cells"] = [
             Cell(**each | {"scenarios": [Seeds(*seeds) for seeds in each["scenarios"]]})
@@ -248,6 +291,10 @@ class Plan:
     @classmethod
     def read(cls, path: Path) -> "Plan":
         return cls.from_json(read_json(path))
+
+    @property
+    def only_hunts(self) -> bool:
+        return all(cell.hunted for cell in self.cells)
 
     def scene_keys(self, setup: Setup) -> PlannedScene:
         return self.config.scenes[setup.scene]
@@ -295,10 +342,24 @@ class Plan:
             for _, set_id, condition, scenario, seed, policy in entries
         ]
 
-    def only(self, setups: list[Setup], scenarios: Iterable[str], cells: list[Cell]) -> "Plan":
+    def only(self, setups: list[Setup], scenarios: Iterable[Scenario], cells: list[Cell]) -> "Plan":
         """The part of the plan that one job needs."""
-        kept = {id: self.scenarios[id] for id in scenarios}
-        return replace(self, sets=[], setups=setups, scenarios=kept, cells=cells, study_files=[])
+        kept = {scenario.id: scenario for scenario in scenarios}
+        sets, tasks = {cell.set for cell in cells}, {setup.task for setup in setups}
+        hunts = [each for each in self.hunts if each.set in sets and each.task in tasks]
+        parts: dict[str, Any] = {"setups": setups, "scenarios": kept, "cells": cells}
+        return replace(self, **parts, hunts=hunts, sets=[], study_files=[])
+
+    def with_scenarios(self, scenarios: Iterable[Scenario]) -> "Plan":
+        """The plan, with the scenarios that its hunts have made."""
+        if not self.hunts:
+            return self
+        return replace(self, scenarios=self.scenarios | {each.id: each for each in scenarios})
+
+
+@cache
+def _hunts() -> TypeAdapter[list[PlannedHunt]]:
+    return TypeAdapter(list[PlannedHunt])
 
 
 def _fields(item: Any) -> dict[str, Any]:

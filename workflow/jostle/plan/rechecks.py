@@ -32,7 +32,7 @@ def rechecks(plan: Plan, tally: Tally, outcomes: Outcomes, shards: Iterable[Shar
         if outcomes[episode].reproducible is False:
             random.add(pair)
     return [
-        Shard(plan.only([e.setup], [e.scenario.id], [replace(e.cell, scenarios=[])]), 0, [e])
+        Shard(plan.only([e.setup], [e.scenario], [replace(e.cell, scenarios=[])]), 0, [e])
         for pair, e in first.items()
         if pair not in random
     ]

@@ -215,7 +215,7 @@ def _deal(plan: Plan, group: list[Episode], pieces: int, tried: dict[str, int]) 
     group = sorted(group, key=lambda episode: episode.setup.task)  # A task is slow to open.
     for piece in range(pieces):
         episodes = group[piece::pieces]
-        part = plan.only(_setups(episodes), (episode.scenario.id for episode in episodes), cells)
+        part = plan.only(_setups(episodes), (episode.scenario for episode in episodes), cells)
         yield Shard(
             part, len(episodes), episodes, {e.id: tried[e.id] for e in episodes if e.id in tried}
         )

@@ -16,9 +16,7 @@ def describe_power(plan: Plan) -> str | None:
     for setup in plan.setups:
         policies[setup.scene].add(setup.policy)
     baseline = plan.config.baseline
-    cells = [
-        cell for cell in plan.cells if cell.search is None and {baseline} < policies[cell.scene]
-    ]
+    cells = [cell for cell in plan.cells if not cell.searched and {baseline} < policies[cell.scene]]
     # The power for a measure depends on its spread, which no plan knows.
     cells = [cell for cell in cells if plan.config.scenes[cell.scene].success is not False]
     if not cells or "success" not in (plan.config.compare.measures or ["success"]):

@@ -1,14 +1,16 @@
 """The record of the episodes that choosers took, so that nothing has to derive them again.
 
-A chooser has a file in its invocation's folder, with a JSON line for each episode.
+A chooser has a file in its invocation's folder, with a JSON line for each episode. The plan doesn't
+list the scenarios that a hunt makes, so a hunt's lines describe them.
 """
 
 import json
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from jostle.files import replacing
-from jostle.plan.plan import Episode, Plan
+from jostle.plan.plan import ENTRY_COLUMNS, Episode, Plan, Scenario
 
 FOLDER = "taken"
 
@@ -22,7 +24,7 @@ class TakenLog:
         self._has_replaced = False
 
     def flush(self) -> None:
-        lines = "".join(json.dumps(episode.entry) + "\n" for episode in self.unwritten)
+        lines = "".join(json.dumps(_line(episode)) + "\n" for episode in self.unwritten)
         if self._has_replaced:
             with self.path.open("a") as file:
                 file.write(lines)
@@ -30,6 +32,10 @@ class TakenLog:
             with replacing(self.path) as draft:
                 draft.write_text(lines)
         self.unwritten, self._has_replaced = [], True
+
+
+def _line(episode: Episode) -> list[Any]:
+    return [*episode.entry, *([episode.scenario.to_json()] if episode.cell.hunted else [])]
 
 
 def taken_file(work: Path, chooser_number: int) -> Path:
@@ -40,5 +46,8 @@ def planned_episodes(plan: Plan, work: Path) -> list[Episode]:
     """An invocation's fixed episodes, then those that its choosers have taken so far."""
     files = sorted((work / FOLDER).glob("[!.]*"))
     # The last piece is empty, or a line that a kill cut short.
-    lines = (line for file in files for line in file.read_text().split("\n")[:-1])
-    return [*plan.fixed_episodes(), *plan.look_up(map(json.loads, lines))]
+    lines = [json.loads(line) for file in files for line in file.read_text().split("\n")[:-1]]
+    size, id = len(ENTRY_COLUMNS), ENTRY_COLUMNS.index("scenario")
+    made = (Scenario.from_json(line[id], line[size]) for line in lines if line[size:])
+    taken = plan.with_scenarios(made).look_up(line[:size] for line in lines)
+    return [*plan.fixed_episodes(), *taken]

@@ -75,7 +75,7 @@ def in_waves(cells: list[Cell]) -> list[Cell]:
     """Give all cells but searches' one number of waves, if any of them has `up_to`."""
     limits = [cell.up_to for cell in cells if cell.up_to]
     count = min(MOST_WAVES, *limits) if limits else None
-    return [replace(cell, waves=count) if count and cell.search is None else cell for cell in cells]
+    return [replace(cell, waves=count) if count and not cell.searched else cell for cell in cells]
 
 
 def wave_faults(study: Study, cells: Sequence[Cell]) -> Iterator[str]:

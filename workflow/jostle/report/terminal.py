@@ -48,17 +48,17 @@ def print_comparison(document: Record) -> None:
     _print_shifts(document["breaking_points"])
     for policy in document["policies"]:
         if lost := left_out(policy["excluded"]):
-            _say(f"Episodes of {policy['policy']} left out: {lost}.")
+            say(f"Episodes of {policy['policy']} left out: {lost}.")
     for note in document["notes"]:
-        _say(note)
+        say(note)
     if document["notes"] or any(any(each["excluded"].values()) for each in document["policies"]):
-        _say()
+        say()
     if document["refusals"] and len(document["policies"]) > 1:
         sys.stdout.flush()
         for refusal in document["refusals"]:
             print(f"No verdict. {refusal}", file=sys.stderr)
     else:
-        _say(document["summary"])
+        say(document["summary"])
 
 
 def _print_rows(
@@ -90,8 +90,8 @@ def _print_rows(
         lines.append([*cells, p_value(row["p_adjusted"]), _verdict(row, worse) + lacking])
     print_table(lines, right=range(1, len(intervals) + 6))
     if hidden:
-        _say(f"  and {counted(hidden, 'more row')}; --json has them all")
-    _say()
+        say(f"  and {counted(hidden, 'more row')}; --json has them all")
+    say()
 
 
 def _verdict(row: Record, worse: str) -> str:
@@ -118,8 +118,8 @@ def _print_shifts(shifts: Sequence[Record]) -> None:
     ]
     print_table(lines, right=range(2, 5))
     if hidden := len(located[MOST_ROWS:]):
-        _say(f"and {counted(hidden, 'more row')}; --json has them all")
-    _say()
+        say(f"and {counted(hidden, 'more row')}; --json has them all")
+    say()
 
 
 def print_curves(document: Record) -> None:
@@ -129,7 +129,7 @@ def print_curves(document: Record) -> None:
     _print_breaking_points([each for each in titled if measure_of(each[1]) == SUCCESS])
     _print_means([each for each in titled if measure_of(each[1]) != SUCCESS])
     if hidden := len(document["curves"]) - len(curves):
-        _say(f"and {counted(hidden, 'more curve')}, by task too; --json has them all")
+        say(f"and {counted(hidden, 'more curve')}, by task too; --json has them all")
     remarks = list(document["notes"]) if curves else []
     for title, curve in titled:
         said = [curve["reason"], *curve["notes"]]
@@ -139,7 +139,7 @@ def print_curves(document: Record) -> None:
         if any(said):
             remarks.append(f"{title}, {curve['policy']}: {' '.join(filter(None, said))}")
     if remarks:
-        _say("\n".join(["", *remarks]))
+        say("\n".join(["", *remarks]))
 
 
 def _print_breaking_points(curves: Sequence[tuple[str, Record]]) -> None:
@@ -196,10 +196,10 @@ def print_table(lines: Sequence[Sequence[str]], right: range) -> None:
             gaps[place] + cell if place in right else cell + gaps[place]
             for place, cell in enumerate(line)
         ]
-        _say("  ".join(cells).rstrip())
+        say("  ".join(cells).rstrip())
 
 
-def _say(text: str = "") -> None:
+def say(text: str = "") -> None:
     """Print a line, replacing the letters that the terminal can't encode."""
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding))

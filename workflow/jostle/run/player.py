@@ -72,8 +72,9 @@ class Player:
             outcome: Row = worker.ask("play", request, self.plan.config.episode_timeout_s)
             self.variables = outcome.pop("variables")
             record = self._recorder.record(setup, outcome.pop("witnessed"))
-            # An error is never reused, so it needs no record.
-            outcome["loaded"] = "" if outcome["status"] == "error" else record.hash
+            # Only a hunt reuses an error, so no other needs a record.
+            is_reused = outcome["status"] != "error" or episode.cell.hunted
+            outcome["loaded"] = record.hash if is_reused else ""
         except ChangedError as error:
             self.close_worker()
             outcome = {"status": "error", "reason": str(error)}
@@ -138,8 +139,9 @@ class Player:
             interpreter, self.folder, self.log, self.slot, self.plan.config.start_timeout_s
         )
         scenarios = self.plan.scenarios.values()
-        effects = sorted({item.type for each in scenarios for item in each.perturbations})
-        request = scene_request(keys, setup.task, setup.identity.simulator, effects)
+        effects = {item.type for each in scenarios for item in each.perturbations}
+        effects |= {name for hunt in self.plan.hunts for name in hunt.effects}
+        request = scene_request(keys, setup.task, setup.identity.simulator, sorted(effects))
         self.details = canonical_json(self.worker.ask("open_scene", request))
         return self.worker
 

@@ -1,7 +1,7 @@
 """The supervisor of one shard: it hands out episodes, and keeps what comes back."""
 
 import threading
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, suppress
@@ -118,15 +118,16 @@ class Supervisor:
     def _chosen(self, chooser: Chooser, log: TakenLog) -> Iterator[list[Episode]]:
         outcomes = self.outcomes
         assert outcomes
-        played: set[tuple[str, str | None]] = set()
+        played: Counter[tuple[str, str | None]] = Counter()
         by_task = any(map(serves_each_task, self.shard.policies.values()))
-        for batch in chooser.batches(outcomes):
+        for batch in chooser.live_batches(outcomes):
             log.unwritten += batch
-            missing = {
-                outcomes.key(e): e for e in batch if not outcomes.is_valid(e) or outcomes.lacks(e)
-            }
-            if missing := {key: episode for key, episode in missing.items() if key not in played}:
-                played.update(missing)
+            for _try in range(chooser.tries):
+                wanted = [*chooser.unsettled(batch, outcomes), *filter(outcomes.lacks, batch)]
+                missing = {k: e for e in wanted if played[k := outcomes.key(e)] < chooser.tries}
+                if not missing:
+                    break
+                played.update(missing.keys())
                 self.attempts |= {e.id: row.attempt for e in batch if (row := outcomes.get(e))}
                 log.flush()
                 # A task is slow to open, and its own server mustn't stop while a thread needs it.
@@ -189,6 +190,8 @@ class Supervisor:
 
     def _row(self, episode: Episode, outcome: Row) -> Row:
         scenario, is_error = episode.scenario, outcome["status"] == "error"
+        # A hunt takes a repeated error as the episode's result, which an outage is not.
+        is_outage = episode.cell.hunted and episode.setup.policy in self.unavailable
         resolved = {
             "scene": self.shard.plan.scenes[episode.setup.scene],
             "task": scenario.task,
@@ -201,7 +204,7 @@ class Supervisor:
             "base": scenario.base,
             "seed": episode.seed,
             # Counted for errors alone, so that a valid row doesn't depend on its history.
-            "attempt": self.attempts.get(episode.id, 0) + 1 if is_error else 0,
+            "attempt": self.attempts.get(episode.id, 0) + (not is_outage) if is_error else 0,
             "resolved": canonical_json(resolved),
             "setup": canonical_json(episode.setup.identity.stored),
         }

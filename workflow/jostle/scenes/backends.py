@@ -32,6 +32,8 @@ class Backend:
     """A benchmark's tasks by the option `suite`. A study may name a task by its index."""
     check_starts: Callable[[list[dict[str, Any]], int], None] | None = None
     """A check that the benchmark has enough starts for a set's params and number of seeds."""
+    count_starts: Callable[[list[dict[str, Any]]], int] | None = None
+    """How many different starts a task has with a set's params, if their number is limited."""
     keys: tuple[str, ...] | None = None
     """The scene keys in BACKEND_KEYS that the backend reads. None means all of them."""
     source_files: Callable[[Path, dict[str, Any], str], list[Path]] | None = None
@@ -65,6 +67,7 @@ BACKENDS = {
         default_options={"fast_rendering": False},
         suites=libero.SUITES,
         check_starts=libero.check_starts,
+        count_starts=libero.count_starts,
         keys=("state",),
     ),
     "gymnasium": Backend(

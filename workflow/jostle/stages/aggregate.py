@@ -15,6 +15,7 @@ from jostle.plan.measures import UNJUDGED
 from jostle.plan.plan import Episode, Plan
 from jostle.plan.taken import planned_episodes
 from jostle.stages.failures import count_failures, describe_faults, measure_faults
+from jostle.stages.hunts import write_hunts
 from jostle.stages.notes import notes, with_randomness
 from jostle.stages.tables import current_outcomes, episodes_table, read_outcomes, receipts_table
 from jostle.stages.work import Work
@@ -32,6 +33,7 @@ def main(plan_file: Path, run: Path) -> None:
     plan, store = Plan.read(plan_file), Store(Results(run.parents[1]))
     work = Work(plan_file.parent)
     episodes = planned_episodes(plan, work.root)
+    plan = plan.with_scenarios(episode.scenario for episode in episodes)
     outcomes = current_outcomes(plan, work, store)
     stored = read_outcomes(store, outcomes, episodes)
     measured = list(map(outcomes.measured, episodes))
@@ -39,11 +41,13 @@ def main(plan_file: Path, run: Path) -> None:
     table = with_randomness(episodes_table(plan, episodes, stored, measured), receipts, store)
     write_parquet(run / "episodes.parquet", table)
     write_parquet(run / "receipts.parquet", receipts)
+    declared = table.filter(~pc.field("hunted"))
     with replacing(run / "episode_results.jsonl") as draft, draft.open("w") as file:
         file.writelines(
-            json.dumps(row) + "\n" for row in _arena_rows(table, list(plan.config.measures))
+            json.dumps(row) + "\n" for row in _arena_rows(declared, list(plan.config.measures))
         )
-    write_json(run / "failures.json", count_failures(table))
+    write_json(run / "failures.json", count_failures(declared))
+    unfinished = write_hunts(plan, outcomes, table, work, run)
     trusted = _trusted_scenes(work)
     faults = measure_faults(table, measured)
     warnings = {
@@ -51,7 +55,7 @@ def main(plan_file: Path, run: Path) -> None:
         "trusted_scenes": trusted,
         "measure_faults": faults,
     }
-    write_json(run / "audit.json", _audit(table) | warnings)
+    write_json(run / "audit.json", _audit(_audited(table, unfinished)) | warnings)
     details = _details(episodes, stored)
     write_json(run / "plan.json", plan.to_json() | {"details": details}, indent=None)
 
@@ -73,6 +77,15 @@ def _arena_rows(table: pa.Table, measures: list[str]) -> Iterator[dict[str, Any]
     for row in (row for batch in valid.to_batches(10_000) for row in batch.to_pylist()):
         factors = json.loads(row.pop("factors"))
         yield {"format": FORMAT, **row, "variations": factors}
+
+
+def _audited(table: pa.Table, unfinished: list[str]) -> pa.Table:
+    """Without hunts' episodes, but for errors that no hunt can settle: those fail the run."""
+    is_unjudged = pc.starts_with(pc.field("reason"), UNJUDGED) & (
+        pc.field("perturbation_count") == 0
+    )
+    is_unsettled = pc.field("episode").isin(pa.array(unfinished, pa.string()))
+    return table.filter(~pc.field("hunted") | is_unjudged | is_unsettled)
 
 
 def _audit(table: pa.Table) -> dict[str, Any]:

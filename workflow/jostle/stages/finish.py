@@ -7,10 +7,11 @@ from typing import Any
 from jostle.errors import JostleError, counted
 from jostle.files import read_json
 from jostle.report.caveats import solved_at_once
+from jostle.report.hunt_terminal import print_hunts
 from jostle.report.robustness_terminal import print_robustness
 from jostle.report.terminal import print_comparison, print_curves
 from jostle.stages.work import Work
-from jostle.store.runs import COMPLETE, link_latest, record_hashes
+from jostle.store.runs import COMPLETE, FOUND, HUNT, link_latest, record_hashes
 
 MOST_LISTED = 5
 
@@ -20,12 +21,12 @@ def main(output: Path, run: Path) -> None:
     record_hashes(run)
     link_latest(work.results, run)
     print()
-    if (curves := read_json(run / "curves.json"))["curves"]:
-        print_curves(curves)
-        print()
-    if (run / "robustness.json").exists():
-        print_robustness(read_json(run / "robustness.json"))
-    print_comparison(read_json(run / "compare.json"))
+    if (run / HUNT).exists():
+        print_hunts(hunts := read_json(run / HUNT))
+        if any(each["confirmed"] for hunt in hunts["hunts"] for each in hunt["weaknesses"]):
+            print(f"To test or train on these weaknesses: {work.results.latest / FOUND}\n")
+    if (run / "compare.json").exists():
+        _print_analyses(run)
     audit = read_json(run / "audit.json")
     for warning in [*audit["notes"], *solved_at_once(audit)]:
         print(f"warning: {warning}")
@@ -34,6 +35,15 @@ def main(output: Path, run: Path) -> None:
         raise JostleError("\n".join(faults))
     (run / COMPLETE).touch()
     output.touch()
+
+
+def _print_analyses(run: Path) -> None:
+    if (curves := read_json(run / "curves.json"))["curves"]:
+        print_curves(curves)
+        print()
+    if (run / "robustness.json").exists():
+        print_robustness(read_json(run / "robustness.json"))
+    print_comparison(read_json(run / "compare.json"))
 
 
 def _faults(audit: dict[str, Any], work: Work) -> Iterator[str]:

@@ -5,13 +5,15 @@ import shutil
 import traceback
 from contextlib import closing
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from jostle.errors import describe
-from jostle.files import replacing, write_json
+from jostle.files import read_json, replacing, write_json
 from jostle.hashing import content_hash
 from jostle.plan.plan import Plan
 from jostle.report.labels import Record
@@ -24,13 +26,15 @@ from jostle.stages.work import GalleryOrder, read_order, works
 from jostle.store.cache import read_entry, write_entry
 from jostle.store.layout import FORMAT, Results
 from jostle.store.rows import ID_LENGTH, Row
-from jostle.store.runs import read_keyed
+from jostle.store.runs import HUNT, read_keyed
 from jostle.store.store import Store
 
 REVISION = 1
 """Raise it when a video's look changes."""
 # A picture takes a CPU over a tenth of a second, which is most of what the gallery costs.
 STEPS_PER_PICTURE, FEWEST_PICTURES, MOST_PICTURES = 4, 20, 50
+MOST_WEAKNESSES = 6
+"""The most videos of weaknesses, for each scene."""
 _SIDES = ("clean_episode", "episode")
 _FILES = (".mp4", ".jpg")
 
@@ -40,17 +44,40 @@ def main(output: Path) -> None:
     results = Results(run.parents[1])
     (work,) = works(results)
     scene = read_order(work.order(output.stem), GalleryOrder).scene
-    pairs = worst_pairs(read_keyed(run / "episodes.parquet", COLUMNS))
-    entries = []
-    if pairs := [pair for pair in pairs if pair["scene"] == scene]:
+    episodes = read_keyed(run / "episodes.parquet", [*COLUMNS, "hunted"])
+    pairs = worst_pairs(episodes.filter(~pc.field("hunted")))
+    pairs = [pair for pair in pairs if pair["scene"] == scene]
+    examples = _weaknesses(run, episodes, scene)
+    document: Record = {"format": FORMAT, "pairs": [], "weaknesses": []}
+    if pairs or examples:
         plan = Plan.read(run / "plan.json")
         interpreter = scene_interpreter(plan.config.scenes[scene], work.settings.in_conda)
         with closing(Replayer(plan, scene, interpreter, work.settings.folder, None)) as replayer:
-            rows = read_stored(Store(results), {pair[side] for pair in pairs for side in _SIDES})
+            keys = {pair[side] for pair in pairs + examples for side in _SIDES if pair[side]}
+            rows = read_stored(Store(results), keys)
             gallery = _Gallery(replayer, rows, results, run)
             filmable = (pair for pair in pairs if replayer.pictures(rows[pair["episode"]]))
-            entries = list(map(gallery.entry, filmable))
-    write_json(output, {"format": FORMAT, "pairs": entries})
+            document["pairs"] = list(map(gallery.entry, filmable))
+            document["weaknesses"] = [
+                gallery.entry(each) | {"episode": each["episode"][:ID_LENGTH]} for each in examples
+            ]
+    write_json(output, document)
+
+
+def _weaknesses(run: Path, episodes: pa.Table, scene: str) -> list[Record]:
+    """The store's keys for the examples of a scene's confirmed weaknesses, each hunt's in turn."""
+    hunts = read_json(run / HUNT)["hunts"] if (run / HUNT).exists() else []
+    rows = episodes.filter(pc.field("hunted")).select(["episode", "policy"]).to_pylist()
+    keys = {(row["episode"][:ID_LENGTH], row["policy"]): row["episode"] for row in rows}
+    ranked = [
+        (place, keys[each["example"], policy], keys.get((each["clean_example"], policy)))
+        for hunt in hunts
+        for policy in [hunt["policy"]]
+        for place, each in enumerate(hunt["weaknesses"])
+        if hunt["scene"] == scene and each["confirmed"] and not each["crash"]
+    ]
+    first = sorted(ranked, key=itemgetter(0))[:MOST_WEAKNESSES]
+    return [{"episode": key, "clean_episode": clean} for _, key, clean in first]
 
 
 class _Gallery:
@@ -60,7 +87,7 @@ class _Gallery:
 
     def entry(self, pair: Record) -> Record:
         """A pair's video, or why it has none. The cache keeps a failure too, to spare a rerun."""
-        sides = [self.rows[pair[side]] for side in _SIDES]
+        sides = [self.rows[pair[side]] for side in _SIDES if pair[side]]
         field = self._picture(pair["episode"])
         camera = field.removeprefix(PICTURE_PREFIX)
         inputs = [[row["key"], row["trajectory_digest"]] for row in sides]
@@ -91,7 +118,7 @@ class _Gallery:
         receipts = pq.read_table(self.run / "receipts.parquet", columns=["target"], filters=own)
         targets = ", ".join(filter(None, receipts["target"].to_pylist())).split(", ")
         names = {target.removeprefix(PICTURE_PREFIX) for target in targets}
-        fields = self.replayer.pictures(self.rows[episode])
+        fields = self.replayer.pictures(self.rows[episode]) or [self.replayer.view]
         return min(fields, key=lambda field: field.removeprefix(PICTURE_PREFIX) not in names)
 
     def _film(self, sides: list[Row], field: str, video: Path, poster: Path) -> Record | None:

@@ -29,22 +29,24 @@ from jostle.stages.probe import Probed, ProbeOrder
 from jostle.stages.progress import ProgressLine
 from jostle.stages.validate import Checks
 from jostle.stages.work import GalleryOrder, Job, Settings, Work, works, write_order
-from jostle.store.runs import COMPLETE, ORIGIN, is_complete, link_latest
+from jostle.store.layout import LATEST
+from jostle.store.runs import COMPLETE, LINK, ORIGIN, is_complete, link_latest
 from jostle.store.store import Store
+from jostle.study.requests import Request
 from jostle.study.study import CONFIG, read_study
 
 
 class Invocation:
     """Plans when it is made, and writes nothing but caches until `start`."""
 
-    def __init__(self, snakemake: Snakemake, work: Work) -> None:
+    def __init__(self, snakemake: Snakemake, work: Work, request: Request | None = None) -> None:
         self.snakemake = snakemake
         self.work = work
         self.results = results = work.results
         self.was_latest = results.latest.resolve()
         config = _config_file(snakemake.config_files)
-        archived = archived_plan(results, config, snakemake.overrides)
-        self.draft, self.origin = archived or self._plan_the_study(config)
+        archived = None if request else archived_plan(results, config, snakemake.overrides)
+        self.draft, self.origin = archived or self._plan_the_study(config, request)
         self.plan = self.draft.plan
         self.store = Store(results)
         self.is_archive = bool(archived)
@@ -62,9 +64,10 @@ class Invocation:
         for name, cap in self.worker_caps.items():
             snakemake.limit_resource(name, cap)
 
-    def _plan_the_study(self, config: Path) -> tuple[Draft, Origin]:
+    def _plan_the_study(self, config: Path, request: Request | None) -> tuple[Draft, Origin]:
         overrides = self.snakemake.overrides
-        draft = draft_plan(read_study(config, overrides), self.results, self.snakemake.uses_conda)
+        study = (request.study if request else read_study)(config, overrides)
+        draft = draft_plan(study, self.results, self.snakemake.uses_conda)
         return draft, Origin.of(draft.plan, config, overrides)
 
     def _is_current(self) -> bool:
@@ -87,7 +90,8 @@ class Invocation:
         """The markers of the shards that one scenario needs, or else the whole run."""
         if scenario not in self._markers:
             tally = self.tally
-            if scenario and scenario not in self.plan.scenarios:
+            taken = (episode.scenario.id for episodes in tally.taken for episode in episodes)
+            if scenario and scenario not in self.plan.scenarios and scenario not in taken:
                 raise JostleError(
                     f"The study has no scenario {scenario}. episodes.parquet lists them."
                 )
@@ -152,9 +156,11 @@ class Invocation:
 
     @cached_property
     def gallery_jobs(self) -> dict[str, str]:
-        """The scenes that could have a video, by job: they are perturbed, and may have pictures."""
+        """The scenes that could have a video, by job: hunted ones, and others with pictures."""
         perturbed = sorted({cell.scene for cell in self.plan.cells if cell.condition != "clean"})
-        return {content_hash(name): name for name in perturbed if self._may_have_pictures(name)}
+        hunted = {cell.scene for cell in self.plan.cells if cell.hunted}
+        filmed = (name for name in perturbed if name in hunted or self._may_have_pictures(name))
+        return {content_hash(name): name for name in filmed}
 
     def _may_have_pictures(self, scene: str) -> bool:
         """Only a probe tells of an environment's own, so a scene that has had none yet may."""
@@ -205,6 +211,8 @@ class Invocation:
         if self.tally.to_simulate:
             warn(self.draft.warnings)
         write_json(self.run / ORIGIN, self.origin.to_json())
+        if self.results.link != LATEST:
+            (self.run / LINK).write_text(self.results.link)
         self._write_orders()
         total = sum(shard.count for shard in self.shards.values() if not shard.replays)
         print(self.tally.describe(total), file=sys.stderr)
@@ -270,7 +278,8 @@ class Invocation:
             self.progress.stop()
         if self.results.latest.exists():  # The unfinished runs before this one are now outdated.
             for folder in self._other_works():
-                shutil.rmtree(folder, ignore_errors=True)
+                if Work(folder).results == self.results:
+                    shutil.rmtree(folder, ignore_errors=True)
         # A run for another target never reaches `finish`, and has outdated nothing.
         if succeeded and self.was_latest == self.run.resolve() and is_complete(self.run):
             link_latest(self.results, self.run)

@@ -11,9 +11,9 @@ import shutil
 import sys
 import tempfile
 import traceback
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -32,6 +32,7 @@ from jostle.waiting import relay_notices
 
 if TYPE_CHECKING:
     from jostle.stages.invocation import Invocation
+    from jostle.study.requests import Request
 
 # -P keeps the study's folder off the path, where a user's `random.py` would shadow Python's.
 STAGE = f"{shlex.quote(sys.executable)} -P -m jostle.stages"
@@ -48,7 +49,9 @@ class Rules:
 
     def __init__(self, workflow: Any) -> None:
         self.snakemake = Snakemake(workflow)
-        self.work = Work(RESULTS.work / uuid.uuid4().hex[:12])
+        self.request = _request() if self.snakemake.is_main_process else None
+        self.results = replace(RESULTS, link=self.request.link) if self.request else RESULTS
+        self.work = Work.new(self.results)
         self.invocation: Invocation | None = None
         """None if the study was refused, and in a job on a cluster, which reads only its order."""
         self._has_begun = False
@@ -67,7 +70,7 @@ class Rules:
         from jostle.stages.invocation import Invocation
 
         with _reporting():
-            self.invocation = Invocation(self.snakemake, self.work)
+            self.invocation = Invocation(self.snakemake, self.work, self.request)
         # Where there are no results, there is no `latest` to retire.
         if not self.invocation and (self.snakemake.is_dry_run or not RESULTS.root.exists()):
             sys.exit(NO_ANSWER)
@@ -81,7 +84,7 @@ class Rules:
         self._has_begun = True
         with _reporting():
             self._lock = lock(RESULTS)
-            retire_latest(RESULTS)
+            retire_latest(self.results)
             if self.invocation:
                 self.invocation.start()
                 relay_notices(self.work.notices)
@@ -101,11 +104,11 @@ class Rules:
         shutil.rmtree(self.work.root, ignore_errors=True)
         was_to_run = self.snakemake.executor not in (None, "dryrun", "touch")
         is_done = self.invocation and self.invocation.is_done  # Not if a loaded file has changed.
-        is_current = is_done and RESULTS.latest.resolve() == self.run.resolve()
-        is_outdated = os.path.lexists(RESULTS.latest) and not is_current
+        is_current = is_done and self.results.latest.resolve() == self.run.resolve()
+        is_outdated = os.path.lexists(self.results.latest) and not is_current
         if was_to_run and is_outdated and not self._has_begun:
             with suppress(JostleError, OSError), lock(RESULTS):
-                retire_latest(RESULTS)
+                retire_latest(self.results)
 
     def end(self, succeeded: bool) -> None:
         if self.invocation and self.work.taken_over.exists():
@@ -146,6 +149,13 @@ class Rules:
     def rechecked(self, wildcards: Any) -> list[Path]:
         return self.invocation.rechecked(wildcards.hash) if self.invocation else []
 
+    def analysed(self, wildcards: Any) -> list[Path]:
+        """The analyses behind the report. A study of hunts alone has nothing for them to read."""
+        if self.invocation and self.invocation.plan.only_hunts:
+            return []
+        names = ("compare.json", "curves.json", "sensitivity/index.json")
+        return [self.run / name for name in names]
+
     def galleries(self, wildcards: Any) -> list[Path]:
         jobs = self.invocation.gallery_jobs if self.invocation else ()
         return [self.run / "gallery" / f"{name}.json" for name in jobs]
@@ -183,6 +193,12 @@ class Rules:
             return self.snakemake.default_resource(name, wildcards, **job)
 
         return value
+
+
+def _request() -> "Request | None":
+    from jostle.study.requests import received  # A job on a cluster reads no study.
+
+    return received()
 
 
 @contextmanager

@@ -21,5 +21,6 @@ def main(plan_file: Path, output: Path) -> None:
         raise JostleError(
             f"Only a search or a wave of seeds leads to scenario {output.stem}, and none has yet."
         )
+    plan = plan.with_scenarios([episodes[0].scenario])
     stored, measured = read_outcomes(store, outcomes, episodes), map(outcomes.measured, episodes)
     write_parquet(output, episodes_table(plan, episodes, stored, list(measured)))

@@ -1,6 +1,7 @@
 """One invocation's folder. Jobs read only this, so the user may edit the study meanwhile."""
 
 import shutil
+import uuid
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +11,7 @@ from pydantic import TypeAdapter
 
 from jostle.files import read_json, write_json
 from jostle.plan import taken
-from jostle.store.layout import FORMAT, Results
+from jostle.store.layout import FORMAT, LATEST, Results
 
 Order = TypeVar("Order")
 
@@ -53,9 +54,15 @@ class Work:
 
     root: Path
 
+    @classmethod
+    def new(cls, results: Results) -> "Work":
+        """A folder for a new invocation. Its name tells every job which link the run gets."""
+        prefix = "" if results.link == LATEST else f"{results.link}-"
+        return cls(results.work / f"{prefix}{uuid.uuid4().hex[:12]}")
+
     @property
     def results(self) -> Results:
-        return Results(self.root.parents[1])
+        return Results(self.root.parents[1], self.root.name.rpartition("-")[0] or LATEST)
 
     @property
     def plan(self) -> Path:

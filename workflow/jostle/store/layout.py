@@ -7,6 +7,7 @@ FORMAT = 1
 """The format number of plan.json, of a run's tables, and of all but the store's files."""
 STORE_FORMAT = 2
 """The format number of the store's files. Format 1, which is still read, has no `loaded`."""
+LATEST = "latest"
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Results:
     """The paths in a results folder."""
 
     root: Path = Path("results")
+    link: str = LATEST
+    """The name of the link to the last run. `jostle hunt` has its own, and leaves `latest` be."""
 
     @property
     def episodes(self) -> Path:
@@ -49,12 +52,12 @@ class Results:
 
     @property
     def latest(self) -> Path:
-        return self.root / "latest"
+        return self.root / self.link
 
     @property
     def previous(self) -> Path:
         """What `latest` was before the last run began."""
-        return self.root / "previous"
+        return self.root / ("previous" if self.link == LATEST else f"previous-{self.link}")
 
     @property
     def manifest(self) -> Path:

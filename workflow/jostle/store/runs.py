@@ -9,11 +9,14 @@ import pyarrow.parquet as pq
 
 from jostle.files import read_json, write_json
 from jostle.store.hashes import file_hash
-from jostle.store.layout import FORMAT, Results
+from jostle.store.layout import FORMAT, LATEST, Results
 from jostle.store.rows import row_keys
 
 COMPLETE = ".complete"
 """The marker of a run whose episodes are all valid, so that it needn't be aggregated again."""
+LINK = ".link"
+"""The file that names a run's link, if that isn't `latest`."""
+HUNT, FOUND = "hunt.json", "found.yaml"
 HASHES = "hashes.json"
 ORIGIN = "origin.json"
 """Where the study lay, and what was installed. Each invocation writes it anew."""
@@ -56,6 +59,10 @@ def altered(run: Path) -> list[Path]:
 
 def is_complete(run: Path) -> bool:
     return (run / COMPLETE).exists() and not altered(run)
+
+
+def link_of(run: Path) -> str:
+    return (run / LINK).read_text() if (run / LINK).exists() else LATEST
 
 
 def retire_latest(results: Results) -> None:

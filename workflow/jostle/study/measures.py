@@ -21,7 +21,7 @@ OTHER_COLUMNS = frozenset(
     """episode scenario base scene task set condition policy seed perturbation_count level axis
     perturbation fixed searched wave waves status reason success start_digest trajectory_digest
     params variations simulator scene_files reset_seed factors loaded reproducible failure
-    ends_at_success format""".split()  # noqa: SIM905
+    ends_at_success hunted format""".split()  # noqa: SIM905
 )
 """The names that a run's tables use for other things."""
 

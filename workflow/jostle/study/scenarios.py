@@ -17,6 +17,10 @@ LAST_STEP = 10**9
 """A receipt holds a step in 32 bits."""
 LAST_STREAM = 2**32 - 1
 """NumPy would read a larger number as two words of the seed."""
+FEWEST_HUNT_EPISODES = 40
+"""With fewer, a hunt couldn't find and confirm even one weakness."""
+MOST_HUNT_EPISODES = 20_000
+MOST_TOGETHER = 5
 
 
 class Param(Model):
@@ -90,6 +94,19 @@ def _severity(value: Any) -> Any:
     return TypeAdapter(form).validate_python(value)
 
 
+class HuntOptions(Model):
+    episodes: Annotated[Count, Field(ge=FEWEST_HUNT_EPISODES, le=MOST_HUNT_EPISODES)]
+    """The most episodes for each policy and task."""
+    together: Annotated[Count, Field(le=MOST_TOGETHER)] = 3
+    """The most perturbations in one weakness."""
+    against: Name | None = None
+    """Another policy. Only what doesn't break that one is a weakness."""
+    only: Names = []
+    """The effects, groups of effects or targets to try. All by default."""
+    skip: Names = []
+    """The effects, groups of effects or targets to leave out."""
+
+
 class ScenarioSet(Model):
     id: Name
     scene: Name
@@ -112,6 +129,20 @@ class ScenarioSet(Model):
     """The size of the suite's perturbations, from 0 to 1: one number, or one for each branch."""
     task_config: Name | None = None
     """One of RoboTwin's task config files, in place of `perturbations`."""
+    hunt: HuntOptions | None = None
+    """Look for weaknesses among `perturbations`, or else among all that the scene offers."""
+
+    @model_validator(mode="after")
+    def _suits_its_hunt(self) -> "ScenarioSet":
+        if not self.hunt:
+            if "hunt" in self.model_fields_set:
+                raise ValueError("a hunt needs a budget, as in `hunt: {episodes: 500}`")
+            return self
+        for key in self.model_fields_set & {"suite", "task_config", "seeds", "clean"}:
+            raise ValueError(f"a hunt chooses its own episodes, so it takes no `{key}`")
+        if self.perturbations and (self.hunt.only or self.hunt.skip):
+            raise ValueError("`only` and `skip` are for a hunt without `perturbations`")
+        return self
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> "ScenarioSet":
@@ -121,7 +152,7 @@ class ScenarioSet(Model):
             raise ValueError("`branches` and `severity` need a `suite`")
         if not (self.clean or self.perturbations or self.suite or self.task_config):
             raise ValueError("with `clean: false` and no perturbation, there is nothing to run")
-        if self.id == "clean" and (self.perturbations or self.task_config):
+        if self.id == "clean" and (self.perturbations or self.task_config or self.hunt):
             raise ValueError("`clean` is the name of the unperturbed condition. Rename the set")
         return self
 

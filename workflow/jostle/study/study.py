@@ -21,10 +21,13 @@ class DeclaredSet:
 
     keys: ScenarioSet
     file: YamlFile
-    place: int
+    place: int | None
+    """None for a set that a command made."""
 
     def where(self, *keys: str | int) -> str:
         """The file, line and set that open a message about one of this set's keys."""
+        if self.place is None:
+            return self.file.where(("scenes", self.keys.scene))
         return f"{self.file.where(('scenario_sets', self.place, *keys))}: set '{self.keys.id}'"
 
 
@@ -59,17 +62,26 @@ class Study:
 
 
 def read_study(path: Path = CONFIG, overrides: Mapping[str, Any] | None = None) -> Study:
-    if not path.exists():
-        raise JostleError(f"There is no {path} here. Go to a study, or make one: jostle init DIR")
-    file = read_yaml(path)
-    content = file.content
-    config = parse(Config, file, _merged(content, overrides) if overrides else content)
+    study = read_config(path, overrides)
     sets = []
-    for name in config.scenarios:
+    for name in study.config.scenarios:
         scenarios = read_yaml(path.parent / name)
         declared = parse(Scenarios, scenarios, scenarios.content).scenario_sets
         sets += [DeclaredSet(keys, scenarios, place) for place, keys in enumerate(declared)]
-    study = Study(config, file, sets)
+    return checked(replace(study, sets=sets))
+
+
+def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Study:
+    """A study without its sets, and not yet `checked`."""
+    if not path.exists():
+        raise JostleError(f"There is no {path} here. Go to a study, or make one: jostle init DIR")
+    file = read_yaml(path)
+    content = _merged(file.content, overrides) if overrides else file.content
+    return Study(parse(Config, file, content), file, [])
+
+
+def checked(study: Study) -> Study:
+    """The study, unless its config and its sets contradict themselves or each other."""
     if faults := [*_config_faults(study), *_set_faults(study)]:
         raise refusal(faults)
     return study
@@ -80,10 +92,7 @@ def read_scenes(path: Path = CONFIG) -> Study:
     try:
         study = read_study(path)
     except JostleError:
-        if not path.exists():
-            raise
-        file = read_yaml(path)
-        study = Study(parse(Config, file, file.content), file, [])
+        study = read_config(path)
         if faults := [fault for name in study.config.scenes for fault in _task_faults(study, name)]:
             raise refusal(faults) from None
     used = {declared.keys.scene for declared in study.sets}
@@ -181,3 +190,20 @@ def _set_faults(study: Study) -> Iterator[str]:
             if task not in study.tasks(scene):
                 known = options(task, study.tasks(scene))
                 yield f"{declared.where('tasks')}: scene '{scene}' has no task '{task}'. {known}"
+        if declared.keys.hunt:
+            yield from _hunt_faults(study, declared, declared.keys.hunt.against)
+
+
+def _hunt_faults(study: Study, declared: DeclaredSet, against: str | None) -> Iterator[str]:
+    scene, policies = declared.keys.scene, study.policies(declared.keys.scene)
+    if study.config.scenes[scene].success is False:
+        yield (
+            f"{declared.where('hunt')}: a hunt looks for what breaks success, and scene '{scene}' "
+            "has `success: false`. Give it a threshold, as in "
+            "`success: {measure: return, at_least: 1000}`."
+        )
+    where = declared.where("hunt", "against")
+    if against and against not in policies:
+        yield f"{where}: scene '{scene}' has no policy '{against}'. {options(against, policies)}"
+    elif [against] == policies:
+        yield f"{where}: '{against}' is the only policy on scene '{scene}'. Add one to hunt."

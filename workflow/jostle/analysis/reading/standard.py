@@ -32,6 +32,8 @@ from jostle.analysis.reading.frames import as_table
 from jostle.errors import JostleError, options
 
 STATUSES = ("ok", "never_fired", "no_effect", "error")
+HUNTED = "hunted"
+"""The column that marks a hunt's episodes, which were picked to fail, and so enter no analysis."""
 _TEXT = (
     *("policy", "task", "base", "scenario", "seed", "condition", "status", "reason", "episode"),
     *("scene", "set", "axis", "perturbation", "fixed", "simulator", "scene_files"),
@@ -81,10 +83,20 @@ def with_notes(table: pa.Table, notes: Iterable[str]) -> pa.Table:
     return table.replace_schema_metadata(metadata)
 
 
+def _without_hunts(table: pa.Table) -> pa.Table:
+    if HUNTED not in table.column_names:
+        return table
+    hunted = successes(as_text(table[HUNTED], HUNTED)).fill_null(False)
+    if hunted.true_count and not hunted.false_count:
+        raise JostleError("It holds only a hunt's episodes. What they found is in hunt.json.")
+    return (table.filter(pc.invert(hunted)) if hunted.true_count else table).drop_columns(HUNTED)
+
+
 def standard_columns(table: pa.Table, columns: Mapping[str, str]) -> pa.Table:
     """A table in `SCHEMA`, with its own spelling of conditions, and perhaps an empty `policy`."""
+    own = is_own(table.column_names)
+    table = _without_hunts(table) if own else table
     names = table.column_names
-    own = is_own(names)
     standard = SCHEMA.names if own else (*USER_COLUMNS, "reason", "ends_at_success")
     found = wanted_columns(names, columns, standard)
     notes = _allow_for_arena(table, found, columns) if set(names) >= _ARENA_COLUMNS else []

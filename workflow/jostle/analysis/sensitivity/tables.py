@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from jostle.analysis.reading.frames import as_table
-from jostle.analysis.reading.standard import STATUSES
+from jostle.analysis.reading.standard import HUNTED, STATUSES
 from jostle.analysis.sensitivity.episodes import Row
 from jostle.errors import JostleError
 
@@ -19,7 +19,7 @@ def table_rows(episodes: Any, *, named: bool) -> Iterator[tuple[str, Row]]:
     column = _factor_column(table.column_names, named)
     rows = (row for batch in table.to_batches(1024) for row in batch.to_pylist())
     for number, row in enumerate(rows, start=1):
-        if row.get("status") in _INVALID:
+        if row.get("status") in _INVALID or row.get(HUNTED) is True:
             continue
         place, variations = f"row {number}", row.pop(column) if column else row
         if isinstance(variations, str):

@@ -34,6 +34,10 @@ def check_starts(scenarios: Iterable[Mapping[str, Any]], seeds: int) -> None:
             )
 
 
+def count_starts(scenarios: Iterable[Mapping[str, Any]]) -> int:
+    return sum(1 if START_PARAM in params else STARTS for params in scenarios)
+
+
 def instruction(task: str) -> str:
     """LIBERO's instruction for a task: its name, without a prefix such as KITCHEN_SCENE3."""
     return " ".join(word for word in task.split("_") if not word[0].isupper())

@@ -1,0 +1,78 @@
+"""Studies that a command makes from config.yaml alone, and publishes beside `latest`."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from jostle.errors import JostleError, options
+from jostle.study.config import SensitivityOptions
+from jostle.study.scenarios import HuntOptions, ScenarioSet
+from jostle.study.study import DeclaredSet, Study, checked, read_config
+
+VARIABLE = "JOSTLE_REQUEST"
+"""The environment variable that carries a request from the command to the Snakefile."""
+
+
+@dataclass(frozen=True)
+class HuntRequest:
+    """The arguments of `jostle hunt`. An empty list stands for all."""
+
+    options: HuntOptions
+    policies: list[str]
+    scenes: list[str]
+    tasks: list[str]
+    link: Literal["hunt"] = "hunt"
+    """The name, in results/, of the link to its run."""
+
+    def study(self, config: Path, overrides: Mapping[str, Any]) -> Study:
+        """A study with a hunt on each scene that one of the policies runs on."""
+        study, against = read_config(config, overrides), self.options.against
+        known = study.config.policies
+        _refuse_unknown("policy", filter(None, [*self.policies, against]), known)
+        _refuse_unknown("scene", self.scenes, study.config.scenes)
+        study = with_policies(study, [*(self.policies or known), *filter(None, [against])])
+        usable = [
+            scene
+            for scene in study.config.scenes
+            if set(study.policies(scene)) - {against} and against in (None, *study.policies(scene))
+        ]
+        scenes = list(dict.fromkeys(self.scenes or usable or study.config.scenes))
+        sets = [
+            ScenarioSet(
+                id="hunt" if len(scenes) == 1 else f"hunt-{scene}",
+                scene=scene,
+                tasks=list(dict.fromkeys(self.tasks)) or None,
+                hunt=self.options,
+            )
+            for scene in scenes
+        ]
+        return checked(replace(study, sets=[DeclaredSet(keys, study.file, None) for keys in sets]))
+
+
+Request = HuntRequest
+
+
+def with_policies(study: Study, names: list[str]) -> Study:
+    """The study with only these policies, and without the keys that name others or its sets."""
+    policies = {name: study.config.policies[name] for name in names}
+    keys = {"policies": policies, "baseline": names[0], "sensitivity": SensitivityOptions()}
+    return replace(study, config=study.config.model_copy(update=keys))
+
+
+def _refuse_unknown(kind: str, names: Iterable[str], known: Mapping[str, Any]) -> None:
+    for name in (name for name in names if name not in known):
+        raise JostleError(f"The study has no {kind} '{name}'. {options(name, known)}")
+
+
+def send(request: Request) -> None:
+    os.environ[VARIABLE] = TypeAdapter(Request).dump_json(request).decode()
+
+
+def received() -> Request | None:
+    """The request of the command that started this workflow, if one did."""
+    text = os.environ.get(VARIABLE)
+    return TypeAdapter(Request).validate_json(text) if text else None
