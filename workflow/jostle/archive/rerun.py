@@ -10,7 +10,7 @@ from jostle.archive.origin import Origin
 from jostle.archive.reported import reported_in, reported_keys
 from jostle.errors import JostleError
 from jostle.plan.plan import Episode, Plan
-from jostle.run.conda import interpreter_of_a_run
+from jostle.run.conda import interpreter_of_a_run, policy_interpreter_of_a_run
 from jostle.run.difference import as_stored, difference
 from jostle.run.player import Player
 from jostle.store.layout import Results
@@ -46,6 +46,9 @@ def rerun(results: Results, count: int, interpreter: str | None = None) -> Itera
         python = interpreter_of_a_run(plan, scene, folder, interpreter)
         scenes = plan.config.scenes
         scenes[scene] = scenes[scene].model_copy(update={"interpreter": python})
+    for policy, keys in plan.config.policies.items():
+        python = policy_interpreter_of_a_run(keys, folder)
+        plan.config.policies[policy] = keys.model_copy(update={"interpreter": python})
     stored = by_key(store.read(set(valid)))
     with tempfile.TemporaryFile() as log, closing(Player(plan, folder, results, log=log)) as player:
         for key, episode in chosen:

@@ -1,11 +1,11 @@
-"""The script that starts a worker, in an interpreter that need not have Jostle installed."""
+"""The script that starts a worker or a host, in an interpreter that need not have Jostle."""
 
 import sys
 
 if __name__ == "__main__":
     del sys.path[0]
-    if sys.version_info < (3, 10):  # noqa: UP036 (this is the scene's interpreter)
-        sys.exit("A scene's interpreter must be Python 3.10 or later.")
+    if sys.version_info < (3, 10):  # noqa: UP036 (this is the user's interpreter)
+        sys.exit("An `interpreter` must be Python 3.10 or later.")
 
     from importlib import import_module, util
     from pathlib import Path
@@ -16,4 +16,4 @@ if __name__ == "__main__":
     assert spec.loader is not None
     sys.modules["jostle"] = util.module_from_spec(spec)
     spec.loader.exec_module(sys.modules["jostle"])
-    import_module("jostle.episode.worker").serve(*map(int, sys.argv[1:]))
+    import_module(f"jostle.episode.{sys.argv[1]}").serve(*map(int, sys.argv[2:]))

@@ -6,8 +6,6 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any
 
-import numpy as np
-
 from jostle.episode.doubts import Doubts
 from jostle.episode.history import History
 from jostle.episode.leaks import SceneKeeper
@@ -19,7 +17,7 @@ from jostle.episode.readings import ENDING, POLICY_ERROR
 from jostle.episode.record import Record
 from jostle.episode.rollout import Rollout
 from jostle.errors import JostleError, describe
-from jostle.policies.policy import Policy, PolicyError, UnavailableError
+from jostle.policies.policy import Policy, PolicyError, UnavailableError, as_numbers
 from jostle.scenes.scene import Array, Scene, Start
 from jostle.seeding import seed_global_generators
 
@@ -104,13 +102,7 @@ def _ask_policy(
 
 
 def _as_chunk(answer: Any, size: int) -> list[Array]:
-    try:
-        # A tensor may be on a GPU, or need its gradient.
-        values = np.array(answer.tolist() if hasattr(answer, "detach") else answer, dtype="<f8")
-    except (TypeError, ValueError):
-        answer = None
-    if answer is None:
-        raise JostleError("the policy's `act` must return numbers: an action, or a chunk of them.")
+    values = as_numbers(answer)
     if values.shape == (size,):
         chunk = [values]
     elif values.shape == () and size == 1:

@@ -1,12 +1,14 @@
 """The observation that a policy gets on one step. A picture is rendered when it is first read."""
 
 import copy
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from typing import Any
 
 from jostle.effects.effect import MISSING
 from jostle.episode.schedule import Schedule
 from jostle.errors import JostleError, options
+
+UNRENDERED = object()
 
 
 class Observation(Mapping[str, Any]):
@@ -69,6 +71,14 @@ class Observation(Mapping[str, Any]):
             if fields is None or field in fields
         }
 
+    def unread(self) -> dict[str, Any]:
+        """Every field, without reading or rendering any: a picture may be UNRENDERED."""
+        return self._fields | dict.fromkeys(self._pictures, UNRENDERED)
+
+    def note_read(self, fields: Iterable[str]) -> None:
+        """Tell the receipts what the policy has read in another process."""
+        self._schedule.read.update(fields)
+
     def end_step(self) -> None:
         self._over = True
         if self.fault:
@@ -80,10 +90,7 @@ class Observation(Mapping[str, Any]):
         self._schedule.read.add(field)
         if field in self._pictures:
             if self._over:
-                raise JostleError(
-                    f"the policy read '{field}' of step {self._step} after that step, when it can "
-                    "no longer be rendered. Read a picture in the `act` that it was given to."
-                )
+                raise read_too_late(field, f"step {self._step}")
             try:
                 self._render(field)
             except Exception as error:
@@ -116,6 +123,13 @@ class Observation(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return f"<observation of step {self._step}: {', '.join(self)}>"
+
+
+def read_too_late(field: str, step: str) -> JostleError:
+    return JostleError(
+        f"the policy read '{field}' of {step} after that step, when it can no longer be rendered. "
+        "Read a picture in the `act` that it was given to."
+    )
 
 
 def keep_history(schedule: Schedule, step: int) -> None:

@@ -1,21 +1,20 @@
 """The process that holds a scene and a policy, and answers its supervisor a JSON line at a time."""
 
-import faulthandler
 import json
 import os
-import signal
-import sys
 import traceback
 from base64 import b64decode, b64encode
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from jostle.effects.registry import find_effect
+from jostle.episode.child import settle_in
+from jostle.episode.hosted import HostedPolicy
 from jostle.episode.installed import version
 from jostle.episode.leaks import SceneKeeper
+from jostle.episode.link import BrokenLinkError, Link
 from jostle.episode.loop import run_episode
 from jostle.episode.meter import Measuring
 from jostle.episode.pace import Stopwatch
@@ -26,7 +25,6 @@ from jostle.episode.record import plain
 from jostle.episode.replay import measure, replay
 from jostle.episode.witness import Witness
 from jostle.errors import JostleError, describe
-from jostle.loading import distrust_file_times
 from jostle.policies.open import open_policy
 from jostle.policies.policy import Policy, PolicySettings
 from jostle.scenes.scene import Scene, SceneSettings, Start
@@ -38,7 +36,9 @@ class Worker:
     keeper: SceneKeeper
     policy: Policy
 
-    def __init__(self) -> None:
+    def __init__(self, link: Link | None = None) -> None:
+        """`link` leads to the host of a policy that has an interpreter of its own."""
+        self._link = link
         self.witness = Witness()
 
     @property
@@ -84,7 +84,8 @@ class Worker:
             if self.policy.settings == PolicySettings(**settings):
                 return
             self.policy.close()
-        self.policy = open_policy(PolicySettings(**settings))
+        given = PolicySettings(**settings)
+        self.policy = HostedPolicy(given, self._link) if self._link else open_policy(given)
 
     def probe(self, params: dict[str, Any], trials: dict[str, Any]) -> Any:
         keeper = self.keeper
@@ -112,12 +113,14 @@ class Worker:
         record = run_episode(
             scene, self.policy, begin, declared, watch, self.keeper, self.measuring
         )
+        policy = self.policy
+        hosts, variables = policy.witnessed() if isinstance(policy, HostedPolicy) else (None, [])
         return {
             **vars(record),
             "pace": vars(watch.pace(self.scene.max_steps, is_first)),
             "greeting": self.policy.greeting,
-            "witnessed": self.witness.report(),
-            "variables": sorted(self.witness.variables),
+            "witnessed": [self.witness.report(), hosts],
+            "variables": sorted({*self.witness.variables, *variables}),
             "draws": json.dumps(record.draws),
             "readings": record.readings and json.dumps(record.readings, sort_keys=True),
             "receipts": [vars(receipt) for receipt in record.receipts],
@@ -171,22 +174,19 @@ class Worker:
                 getattr(self, name).close()
 
 
-def serve(requests_fd: int, answers_fd: int) -> None:
-    faulthandler.enable()
-    faulthandler.register(signal.SIGUSR2, chain=True)  # The supervisor sends it at a time-out.
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the supervisor's to handle.
+def serve(requests_fd: int, answers_fd: int, link_fd: int | None = None) -> None:
+    settle_in()
     for fd in (requests_fd, answers_fd):
         os.set_inheritable(fd, False)
-    distrust_file_times()
-    sys.path.insert(0, str(Path.cwd()))
-    del sys.argv[1:]
-    worker, pid = Worker(), os.getpid()
+    worker, pid = Worker(None if link_fd is None else Link(link_fd)), os.getpid()
     worker.witness.start()
     with os.fdopen(requests_fd, "rb") as requests, os.fdopen(answers_fd, "wb") as answers:
         for line in requests:
             number, name, arguments = json.loads(line)
             try:
                 reply = json.dumps({"number": number, "answer": getattr(worker, name)(**arguments)})
+            except BrokenLinkError:
+                reply = json.dumps({"number": number, "lost_its_host": True})
             except (Exception, SystemExit) as error:
                 traceback.print_exc()
                 reply = json.dumps({"number": number, "error": describe(error)})

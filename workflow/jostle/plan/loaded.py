@@ -20,6 +20,8 @@ STUDY, HOME = "", "path:"
 """Two roots of names: the study's folder, and the policy's `path`. Any other is a module's name."""
 PATTERN = "names:"
 """What opens the name of a glob pattern, whose hash is that of the names which it matches."""
+HOSTED = "the policy's "
+"""What opens the name of a module or an engine that a policy's own interpreter provides."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class Surroundings:
         self.plan, self.results, self.use_conda = plan, results, use_conda
         self.folder = folder.resolve()
         self.sources = Sources(self.folder, results)
-        self.interpreter = cache(self._interpreter)
+        self._interpreter = cache(self._interpreter_of)
         self.record = cache(lambda hash: Loaded.read(results, hash))
         self._entry_change = cache(self._compare_entry)  # Records share most of their entries.
         self._changes: dict[tuple[str, str, str], str | None] = {}
@@ -91,9 +93,9 @@ class Surroundings:
         """The folder that a setup's policy is imported from."""
         return (self.folder / at_home(self.plan.policy_keys(setup).path or "")).resolve()
 
-    def module_folder(self, scene: str, module: str) -> Path | None:
-        """The folder in which a scene's interpreter finds a module, unless it is installed."""
-        found = self.interpreter(scene).locate(module)
+    def module_folder(self, setup: Setup, module: str) -> Path | None:
+        """The folder in which its interpreter finds a module, unless it is installed."""
+        found = self._provider(setup, module).locate(module.removeprefix(HOSTED))
         return Path(found["paths"][0]).parent.resolve() if found and "paths" in found else None
 
     def files(self, setup: Setup, record: Loaded) -> Iterator[tuple[Path, str]]:
@@ -111,22 +113,25 @@ class Surroundings:
     def _root(self, setup: Setup, record: Loaded, root: str) -> Path | None:
         if root in (STUDY, HOME):
             return self.home(setup) if root == HOME else self.folder
-        if isinstance(self.interpreter(setup.scene), CondaEnvironment):  # It may not be built.
+        if isinstance(self._provider(setup, root), CondaEnvironment):  # It may not be built.
             return place(self.folder, record.modules[root])
-        shadowed = self.sources.local(root, [self.home(setup), self.folder])
+        shadowed = self.sources.local(root.removeprefix(HOSTED), [self.home(setup), self.folder])
         if shadowed and (shadowed[0].is_file() or (shadowed[0] / "__init__.py").exists()):
             return shadowed[0].parent
-        return self.module_folder(setup.scene, root)
+        return self.module_folder(setup, root)
 
     def _differences(self, setup: Setup, record: Loaded) -> Iterator[str]:
-        interpreter, home = self.interpreter(setup.scene), self.home(setup)
-        for name, now in interpreter.versions(*record.engines).items() if record.engines else ():
-            was, is_pin = record.engines[name], isinstance(interpreter, CondaEnvironment)
+        home = self.home(setup)
+        for name, was in record.engines.items():
+            interpreter = self._provider(setup, name)
+            (now,) = interpreter.versions(name.removeprefix(HOSTED)).values()
+            is_pin = isinstance(interpreter, CondaEnvironment)
             if was != now and not (is_pin and (not now or was.startswith(f"{now}."))):
                 yield f"{name} {was} → {now or 'none'}"
         for root, files in record.files.items():
             if (folder := self._root(setup, record, root)) is None:
-                yield f"the module '{root}' no longer comes from {record.modules[root]}"
+                module = root.removeprefix(HOSTED)
+                yield f"the module '{module}' no longer comes from {record.modules[root]}"
                 continue
             # Under another `path`, a name from the study's folder may have meant the policy's own.
             moved = root == STUDY and record.home != self.plan.policy_keys(setup).path
@@ -171,8 +176,14 @@ class Surroundings:
             and not self.ignores(path)
         )
 
-    def _interpreter(self, scene: str) -> Interpreter:
-        return Interpreter.of(self.plan.config.scenes[scene], self.folder, self.use_conda)
+    def _provider(self, setup: Setup, name: str) -> Interpreter:
+        """The interpreter that a record's module or engine comes from."""
+        if name.startswith(HOSTED):
+            return self._interpreter("policies", setup.policy)
+        return self._interpreter("scenes", setup.scene)
+
+    def _interpreter_of(self, section: str, name: str) -> Interpreter:
+        return Interpreter.of(getattr(self.plan.config, section)[name], self.folder, self.use_conda)
 
 
 def place(root: Path, name: str) -> Path:

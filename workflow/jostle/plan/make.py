@@ -222,6 +222,7 @@ def _study_files(study: Study, config: PlannedConfig, sources: Sources) -> Itera
         yield from study.config.scenarios
     yield from (name for keys in config.scenes.values() for name in keys.measure_files)
     yield from (keys.conda for keys in study.config.scenes.values() if keys.conda)
+    yield from (keys.conda for keys in study.config.policies.values() if keys.conda)
     for keys in (declared.keys for declared in study.sets):
         if keys.task_config:
             yield keys.task_config

@@ -1,9 +1,11 @@
 """Identifying each policy on each task, and refusing those that can't be told apart or trusted."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from jostle.episode import rollout
@@ -32,6 +34,7 @@ POLICY_KEYS_OUTSIDE_IDENTITY = {
     *("openpi", "vla_eval", "serve", "path", "api_key_env", "scenes", "workers", "resources"),
     *KINDS,  # A checkpoint counts by its content, wherever it lies.
     "files",  # Their names and their content are hashed apart.
+    *("interpreter", "conda"),  # Only whether it has one counts.
     "ignore_greeting",
     "chunk_size",  # It enters the ids of only the episodes that it can change.
     *WIRING_KEYS,  # What they stand for counts instead.
@@ -55,6 +58,8 @@ def scene_identity(keys: SceneConfig) -> dict[str, Any]:
 
 def policy_identity(keys: PolicyConfig) -> dict[str, Any]:
     identity = keys.model_dump(exclude=POLICY_KEYS_OUTSIDE_IDENTITY, exclude_defaults=True)
+    if keys.is_hosted:  # It doesn't share the global random generators with its scene.
+        identity["hosted"] = True
     return identity | wiring_identity(keys) | (server_identity(keys) if keys.url else {})
 
 
@@ -73,8 +78,9 @@ class Setups:
         self.study = study
         self.sources = sources
         self.use_conda = use_conda
-        self.faults = list(_twin_servers(study))
+        self.faults = [*_twin_servers(study), *_twin_hosts(study)]
         self.interpreter = cache(self._interpreter)
+        self._own_interpreter = cache(self._interpreter_of_policy)
         self.scene_parts: dict[tuple[str, str], SceneParts] = {}
         """The parts of each scene and task that could be identified."""
 
@@ -118,6 +124,14 @@ class Setups:
     def _interpreter(self, scene: str) -> Interpreter:
         return Interpreter.of(self.study.config.scenes[scene], self.study.folder, self.use_conda)
 
+    def _interpreter_of_policy(self, policy: str) -> Interpreter:
+        keys = self.study.config.policies[policy]
+        interpreter = Interpreter.of(keys, self.study.folder, self.use_conda)
+        if interpreter.command and not interpreter.has("numpy"):
+            python = shlex.quote(interpreter.command)
+            raise JostleError(f"its interpreter needs NumPy: {python} -m pip install numpy")
+        return interpreter
+
     def _scene_parts(self, scene: str, task: str) -> SceneParts:
         keys = self.study.config.scenes[scene]
         backend, interpreter = find_backend(keys.backend), self.interpreter(scene)
@@ -143,13 +157,14 @@ class Setups:
         """A policy's source and its files."""
         keys = self.study.config.policies[policy]
         files, source = self.sources.files(with_task(keys.files, task)), Content()
+        interpreter = self._own_interpreter(policy) if keys.is_hosted else self.interpreter(scene)
         if keys.python:
-            source = self.sources.module(keys.python, self.interpreter(scene), keys.path)
+            source = self.sources.module(keys.python, interpreter, keys.path)
             check_defined(keys.python, (self.study.folder / name for name in source.files))
         elif keys.checkpoint:
-            source, saved = checkpoint_parts(keys, task, self.sources, self.interpreter(scene))
+            source, saved = checkpoint_parts(keys, task, self.sources, interpreter)
             files |= saved
-        elif not isinstance(interpreter := self.interpreter(scene), CondaEnvironment):
+        elif not isinstance(interpreter, CondaEnvironment):
             installed = interpreter.versions(*servers.LIBRARIES)
             servers.check_libraries(installed, interpreter.command or "python")
         for text in _texts(with_task(keys.args, task)):
@@ -190,6 +205,20 @@ def _texts(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _texts(item)
+
+
+def _twin_hosts(study: Study) -> Iterator[str]:
+    """No identity covers all that an interpreter has installed, so it can't tell two apart."""
+    first: dict[str, str] = {}
+    policies, environment = study.config.policies, attrgetter("interpreter", "conda")
+    for name, keys in policies.items():
+        alike = content_hash([policy_identity(keys), keys.checkpoint, keys.path, keys.files])
+        if environment(policies[twin := first.setdefault(alike, name)]) != environment(keys):
+            yield (
+                f"{study.where('policies', name)}: the policies '{twin}' and '{name}' differ only "
+                "in their interpreters, so one's episodes could stand for the other's. Give each "
+                "its own `version`."
+            )
 
 
 def _twin_servers(study: Study) -> Iterator[str]:

@@ -21,7 +21,7 @@ from jostle.files import at_home
 from jostle.plan.launch import python_command
 from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
-from jostle.study.config import SceneConfig
+from jostle.study.config import PolicyConfig, SceneConfig
 from jostle.study.yaml_file import read_yaml
 
 SURVEY_TIMEOUT_S = 120
@@ -45,7 +45,7 @@ class Content:
 
 
 class Interpreter:
-    """A Python that scenes run in: Jostle's own, unless `command` names another."""
+    """A Python that scenes or policies run in: Jostle's own, unless `command` names another."""
 
     def __init__(self, command: str | None, folder: Path) -> None:
         self.command = command
@@ -54,7 +54,7 @@ class Interpreter:
         self.locate = cache(self._locate)
 
     @staticmethod
-    def of(keys: SceneConfig, folder: Path, use_conda: bool) -> "Interpreter":
+    def of(keys: SceneConfig | PolicyConfig, folder: Path, use_conda: bool) -> "Interpreter":
         if keys.conda and use_conda:
             return CondaEnvironment(folder / keys.conda)
         return Interpreter(keys.interpreter, folder)
@@ -83,8 +83,8 @@ class Interpreter:
         except (IndexError, ValueError):
             cause = "".join(done.stderr.strip().splitlines()[-1:]) or "it printed nothing"
         raise JostleError(
-            f"can't run the interpreter '{self.command}' ({cause}), so the scene can't be probed. "
-            "Name the `python` of an environment with Python 3.10 or later."
+            f"can't run the interpreter '{self.command}' ({cause}). Name the `python` of an "
+            "environment with Python 3.10 or later."
         )
 
 
@@ -173,7 +173,7 @@ class Sources:
             roots = [*roots, *map(Path, found["paths"])] if found else roots
         if not roots:
             raise JostleError(
-                f"there is no module '{top}' in the study's folder or in the scene's interpreter."
+                f"there is no module '{top}' in the study's folder or in its interpreter."
             )
         return self._source(roots, folders)
 

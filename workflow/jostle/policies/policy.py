@@ -5,8 +5,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from jostle.errors import JostleError
 from jostle.policies.wiring.wiring import Wiring
+from jostle.scenes.scene import Array
 
 
 class UnavailableError(JostleError):
@@ -73,3 +76,13 @@ class Policy(ABC):
 
     def close(self) -> None:  # noqa: B027 (optional)
         """Release what the policy holds."""
+
+
+def as_numbers(answer: Any) -> Array:
+    """A policy's answer as an array of any shape."""
+    try:
+        if answer is not None:  # A tensor may be on a GPU, or need its gradient.
+            return np.array(answer.tolist() if hasattr(answer, "detach") else answer, dtype="<f8")
+    except (TypeError, ValueError):
+        pass
+    raise JostleError("the policy's `act` must return numbers: an action, or a chunk of them.")

@@ -12,6 +12,7 @@ from jostle.hashing import canonical_json
 from jostle.plan.launch import episode_request, policy_request, scene_request
 from jostle.plan.loaded import Surroundings
 from jostle.plan.plan import Episode, Plan, Setup
+from jostle.run.conda import policy_python
 from jostle.run.greetings import Greetings
 from jostle.run.recorder import ChangedError, Recorder
 from jostle.run.server import Server
@@ -71,7 +72,7 @@ class Player:
             worker = self._open(setup)
             outcome: Row = worker.ask("play", request, self.plan.config.episode_timeout_s)
             self.variables = outcome.pop("variables")
-            record = self._recorder.record(setup, outcome.pop("witnessed"))
+            record = self._recorder.record(setup, *outcome.pop("witnessed"))
             # Only a hunt reuses an error, so no other needs a record.
             is_reused = outcome["status"] != "error" or episode.cell.hunted
             outcome["loaded"] = record.hash if is_reused else ""
@@ -121,8 +122,9 @@ class Player:
         began, keys = time.monotonic(), self.plan.policy_keys(setup)
         if not keys.serve:
             self.server.close()  # An earlier policy's.
+        python = None if self.worker else policy_python(keys, self.folder, self.in_conda)
         served = self.server.start(keys, setup.task) if keys.serve else None
-        worker = self.open_scene(setup)  # While the server loads its weights.
+        worker = self.open_scene(setup, python)  # While the server loads its weights.
         if served:
             greeting = served.wait(self.plan.config.start_timeout_s)
             self._greetings.check(greeting, setup, keys, self.plan.scene_keys(setup))
@@ -132,11 +134,16 @@ class Player:
         self.paces[setup.names] += Pace(starts=1, start_s=time.monotonic() - began)
         return worker
 
-    def open_scene(self, setup: Setup) -> WorkerProcess:
+    def open_scene(self, setup: Setup, policy_interpreter: str | None = None) -> WorkerProcess:
         keys = self.plan.scene_keys(setup)
         interpreter = scene_interpreter(keys, self.in_conda)
         self.worker = self.worker or WorkerProcess(
-            interpreter, self.folder, self.log, self.slot, self.plan.config.start_timeout_s
+            interpreter,
+            self.folder,
+            self.log,
+            self.slot,
+            self.plan.config.start_timeout_s,
+            policy_interpreter,
         )
         scenarios = self.plan.scenarios.values()
         effects = {item.type for each in scenarios for item in each.perturbations}

@@ -9,7 +9,7 @@ from typing import Any
 from jostle.episode.witness import Sighting, Stamp, stamp_of
 from jostle.errors import JostleError
 from jostle.hashing import content_hash
-from jostle.plan.loaded import HOME, PATTERN, STUDY, Loaded, Surroundings
+from jostle.plan.loaded import HOME, HOSTED, PATTERN, STUDY, Loaded, Surroundings
 from jostle.plan.plan import Setup
 from jostle.store.hashes import cached_file_hash
 
@@ -56,23 +56,26 @@ class Recorder:
         self._watched = sorted(data, key=lambda path: self._known[path][0] or ())[-MOST_WATCHED:]
         self._declared, self._record = set(planned), None
 
-    def record(self, setup: Setup, report: dict[str, Any] | None) -> Loaded:
-        """The record of the episode that just ended, given the worker's report on it."""
+    def record(
+        self, setup: Setup, workers: dict[str, Any] | None, hosts: dict[str, Any] | None = None
+    ) -> Loaded:
+        """The record of the episode that just ended, given the worker's and the host's reports."""
         for path in self._watched:  # Native code may have read them again, unseen.
             self._hash(path, stamp_of(path))
-        if report:
-            self._take(setup, report)
+        for report, prefix in (workers, ""), (hosts, HOSTED):
+            if report:
+                self._take(report, prefix)
         if self._record is None:
             self._record = self._assemble(setup)
             self._record.write(self.now.results)
         return self._record
 
-    def _take(self, setup: Setup, report: dict[str, Any]) -> None:
+    def _take(self, report: dict[str, Any], prefix: str) -> None:
         before = len(self._entries), len(self._modules), len(self._engines)
-        self._engines |= report["engines"]
+        self._engines |= {prefix + name: version for name, version in report["engines"].items()}
         for module, folder in report["modules"].items():
-            if module not in self._modules:
-                self._modules[module] = Path(folder).resolve()
+            if prefix + module not in self._modules:
+                self._modules[prefix + module] = Path(folder).resolve()
         for seen in map(Sighting._make, report["sightings"]):
             path, key = Path(seen.path), (Path(seen.path), seen.from_study, seen.is_pattern)
             if path in self._declared or not self.now.ignores(path):
@@ -113,7 +116,7 @@ class Recorder:
         roots |= {
             module: folder
             for module, folder in sorted(self._modules.items())
-            if folder not in roots.values() and folder == now.module_folder(setup.scene, module)
+            if folder not in roots.values() and folder == now.module_folder(setup, module)
         }
         files: dict[str, dict[str, str | None]] = defaultdict(dict)
         every_root, study = tuple(roots.items()), ((STUDY, now.folder),)
@@ -138,9 +141,8 @@ def _named(
     roots = dict(choices)
 
     def nearness(root: str) -> tuple[bool, int]:
-        in_its_module = (
-            path.is_relative_to(roots[root] / root) or path == roots[root] / f"{root}.py"
-        )
+        module = roots[root] / root.removeprefix(HOSTED)
+        in_its_module = path.is_relative_to(module) or path == Path(f"{module}.py")
         shared = Path(os.path.commonpath([path, roots[root]]))
         return root not in (STUDY, HOME) and in_its_module, len(shared.parts)
 

@@ -1,34 +1,26 @@
-"""The supervisor's handle on a worker process."""
+"""The supervisor's handle on a worker process, and on the host of its policy."""
 
 import json
 import os
 import select
-import signal
-import subprocess
-from contextlib import suppress
+import socket
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from time import monotonic, sleep
+from time import monotonic
 from typing import IO, Any
 
-import psutil
-
-import jostle
 from jostle.errors import JostleError
 from jostle.plan.launch import python_command
 from jostle.plan.plan import PlannedScene
-from jostle.run.guard import Guard
+from jostle.run.child import CLOSE_TIMEOUT_S, Child
 from jostle.study.config import START_TIMEOUT_S
-from jostle.waiting import NOTICES, waiting_for
+from jostle.waiting import waiting_for
 
-BOOTSTRAP = Path(jostle.__file__).parent / "episode" / "bootstrap.py"
-CLOSE_TIMEOUT_S = 5
 SLICE_S = 0.5
-# What Snakemake gives a job with one thread. A sum over several threads can round differently.
-ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LP_NUM_THREADS")
 
 
 class WorkerLostError(JostleError):
-    """The worker crashed, or was killed for taking too long."""
+    """The worker or its policy's host crashed, or was killed for taking too long."""
 
 
 class StartTimeoutError(WorkerLostError):
@@ -45,37 +37,35 @@ class WorkerProcess:
         log: IO[bytes] | None = None,
         slot: int = 0,
         start_timeout_s: float = START_TIMEOUT_S,
+        policy_interpreter: str | None = None,
     ) -> None:
-        """Start it in the study's `folder`. It prints to `log` or else to our own output."""
-        python = python_command(interpreter, folder)
+        """Start it in the study's `folder`. It prints to `log` or else to our own output.
+
+        With `policy_interpreter`, its policies run in a host, which lives and dies with it.
+        """
         self.start_timeout_s = start_timeout_s
-        self._descendants: set[psutil.Process] = set()
         self._asked = self._answered = 0
         self._received = bytearray()
-        its_requests, requests = os.pipe()
-        answers, its_answers = os.pipe()
-        os.set_blocking(requests, False)
-        self._requests, self._answers = os.fdopen(requests, "wb", 0), os.fdopen(answers, "rb", 0)
-        try:
-            self._process = subprocess.Popen(
-                [python, "-u", BOOTSTRAP, str(its_requests), str(its_answers)],
-                cwd=folder,
-                env=dict.fromkeys(ONE_THREAD, "1")
-                | os.environ
-                | {"PYTHONHASHSEED": "0", "JOSTLE_WORKER_SLOT": str(slot), NOTICES: ""},
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=(its_requests, its_answers),
-                # So Ctrl-C misses a policy's helpers, whose death would be blamed on the policy.
-                process_group=0,
-            )
-        except OSError as error:
-            raise JostleError(f"can't run '{python}': {error.strerror}.") from error
-        finally:
-            os.close(its_requests)
-            os.close(its_answers)
-        self._guard = Guard(self._process.pid)
+        self._host: Child | None = None
+        with ExitStack() as theirs, ExitStack() as ours:
+            (its_requests, requests), (answers, its_answers) = os.pipe(), os.pipe()
+            os.set_blocking(requests, False)
+            self._requests = ours.enter_context(os.fdopen(requests, "wb", 0))
+            self._answers = ours.enter_context(os.fdopen(answers, "rb", 0))
+            fds = [its_requests, its_answers]
+            for fd in fds:
+                theirs.callback(os.close, fd)
+            if policy_interpreter:
+                near, far = (theirs.enter_context(end).fileno() for end in socket.socketpair())
+                python = python_command(policy_interpreter, folder)
+                self._host = Child(python, "host", [far], folder, log, slot)
+                ours.callback(self._host.close)
+                fds.append(near)
+            python = python_command(interpreter, folder)
+            self._worker = Child(python, "worker", fds, folder, log, slot)
+            ours.callback(self._worker.close)
+            self._held = ours.pop_all()
+        self._children = [self._host, self._worker] if self._host else [self._worker]
 
     def ask(self, request: str, arguments: dict[str, Any], timeout_s: float | None = None) -> Any:
         """Call a method of jostle.episode.worker.Worker. Without `timeout_s`, it is a start."""
@@ -98,7 +88,8 @@ class WorkerProcess:
         with waiting_for(what, limit):
             if not (reply := self._exchange(request, arguments, self.start_timeout_s)):
                 raise StartTimeoutError(f"timed out: waited {limit} for {what}")
-        self._note_descendants()  # After a crash, nothing would lead to those that left its group.
+        for child in self._children:
+            child.note_descendants()
         return reply
 
     def _exchange(self, request: str, arguments: dict[str, Any], left_s: float) -> dict[str, Any]:
@@ -110,21 +101,21 @@ class WorkerProcess:
         pipes.register(self._requests, select.POLLOUT)
         # In slices, so that the time during which a job is suspended doesn't count.
         while left_s > 0:
-            began, had_ended = monotonic(), self._process.poll() is not None
+            began, ended = monotonic(), [child for child in self._children if child.has_ended]
             ready = dict(pipes.poll(1000 * min(left_s, SLICE_S)))
             left_s -= min(monotonic() - began, SLICE_S)
             if self._requests.fileno() in ready and not (unsent := self._send(unsent)):
                 pipes.unregister(self._requests)
             if self._answers.fileno() in ready:
-                if reply := self._receive():
+                reply = self._receive()
+                if reply and self._host and "lost_its_host" in reply:
+                    raise self._loss_of(self._host)
+                if reply:
                     return reply
-            elif had_ended:  # A process that it forked keeps the pipe open.
-                raise WorkerLostError(f"the worker {self._cause_of_death()}")
-        self._note_descendants()
-        self._process.send_signal(signal.SIGUSR2)  # It logs where it is stuck, and ends.
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(SLICE_S)
-        self.kill()
+            elif ended:  # A process that it forked keeps the pipe open.
+                raise self._loss_of(ended[-1])
+        for child in self._children[::-1]:  # A worker that lost its host would no longer be stuck.
+            child.interrupt()
         return {}
 
     def _send(self, unsent: bytes) -> bytes:
@@ -136,7 +127,7 @@ class WorkerProcess:
     def _receive(self) -> dict[str, Any] | None:
         """Read what the pipe holds. Returns the reply to the last request, once it is whole."""
         if not (piece := self._answers.read(1 << 16)):
-            raise WorkerLostError(f"the worker {self._cause_of_death()}")
+            raise self._loss_of(self._worker)
         self._received += piece
         if b"\n" not in piece:
             return None
@@ -148,47 +139,24 @@ class WorkerProcess:
         self.kill()
         raise WorkerLostError("the worker's answer wasn't to the request that it was given")
 
-    def _cause_of_death(self) -> str:
-        with suppress(subprocess.TimeoutExpired):
-            self._process.wait(CLOSE_TIMEOUT_S)
+    def _loss_of(self, child: Child) -> WorkerLostError:
+        name = "the policy's process" if child is self._host else "the worker"
+        error = WorkerLostError(f"{name} {child.cause_of_death()}")
         self.kill()
-        code = self._process.wait()
-        if code >= 0:
-            return f"exited with code {code}"
-        if -code in (signal.SIGTERM, signal.SIGHUP):
-            sleep(1)  # If the whole job is being stopped, the episode mustn't be blamed.
-        hint = ", perhaps for want of memory" if -code == signal.SIGKILL else ""
-        return f"crashed with {signal.Signals(-code).name} ({signal.strsignal(-code)}){hint}"
+        return error
 
     def kill(self) -> None:
-        """Kill the worker and every process that it started."""
-        self._note_descendants()
-        self._process.kill()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        for descendant in list(self._descendants):
-            with suppress(psutil.Error):
-                descendant.kill()
-
-    def _note_descendants(self) -> None:
-        if self._process.poll() is None:
-            with suppress(psutil.NoSuchProcess):
-                self._descendants.update(psutil.Process(self._process.pid).children(recursive=True))
+        """Kill the worker, the host, and every process that they started."""
+        for child in self._children:
+            child.kill()
 
     def close(self) -> None:
         if self._answers.closed:
             return
-        try:
+        with self._held:
             if self._answered == self._asked:  # Else it is busy, hung or dead.
                 with suppress(JostleError):
                     self.ask("close", {}, CLOSE_TIMEOUT_S)
-        finally:
-            self.kill()
-            self._guard.dismiss()
-            self._requests.close()
-            self._answers.close()
-            with suppress(subprocess.TimeoutExpired):  # A GPU's driver can outlast SIGKILL.
-                self._process.wait(CLOSE_TIMEOUT_S)
 
 
 def scene_interpreter(keys: PlannedScene, in_conda: bool) -> str | None:

@@ -152,6 +152,10 @@ class PolicyConfig(Model):
     """The arguments of the class, or of the checkpoint's adapter. `{task}` stands for the task."""
     path: Name | None = None
     """A folder to import the module from."""
+    interpreter: Name | None = None
+    """Another Python, in which it gets a process of its own."""
+    conda: Name | None = None
+    """An environment file for that process, for `--sdm conda`."""
     openpi: Name | None = None
     """The URL of a server that speaks openpi's protocol."""
     vla_eval: Name | None = None
@@ -194,6 +198,11 @@ class PolicyConfig(Model):
     @property
     def url(self) -> str | None:
         return self.openpi or self.vla_eval
+
+    @property
+    def is_hosted(self) -> bool:
+        """Whether it runs in a process of its own, and not in its scene's worker."""
+        return bool(self.interpreter or self.conda)
 
     @property
     def kind(self) -> str:
