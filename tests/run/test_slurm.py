@@ -16,6 +16,7 @@ from jostle.plan.shards import Cluster
 from jostle.plan.timings import add_timing
 from jostle.run import slurm
 from support.faults import CuedStudy, cued, running, shards_of, simulate, stored_rows, wait_until
+from support.gauges import GaugeStudy, confirmed, pushing, reader
 
 SCRIPT = Path(__file__).parents[2] / "scripts" / "one_node_slurm.sh"
 PROFILE = ("--profile", "slurm", "--jobs", 4, "--slurm-init-seconds-before-status-checks", 1)
@@ -237,3 +238,12 @@ def test_a_signal_leaves_no_job_queued_and_submits_no_more(cluster, tmp_path, se
         assert run.wait(120) != 0
     assert not jobs("gpu")
     assert 0 < len(jobs("gpu", "cancelled")) - cancelled < 10
+
+
+@pytest.mark.slow
+def test_a_hunt_takes_the_same_episodes_as_on_one_core(cluster, tmp_path):
+    hunted, policies = pushing("alone", "left", "right"), {"a": reader() | {"workers": 2}}
+    study = GaugeStudy(tmp_path / "cluster", hunted, policies=policies)
+    study.jostle("run", *PROFILE)
+    assert confirmed(study.hunts()[0]).keys() == {"alone", "left right"}
+    assert stored_rows(study) == simulate(GaugeStudy(tmp_path / "local", hunted))

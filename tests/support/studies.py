@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from ruamel.yaml import YAML
 
 from jostle.plan.make import make_plan
+from jostle.stages.planning import draft_plan
 from jostle.store.layout import Results
 from jostle.study.study import read_study
 
@@ -47,7 +48,10 @@ class Study:
 
     def draft(self):
         self.save()
-        return make_plan(read_study(self.folder / "config.yaml"), self.results)
+        study = read_study(self.folder / "config.yaml")
+        if any(declared.keys.hunt for declared in study.sets):  # Its axes need the probe.
+            return draft_plan(study, self.results, use_conda=False)
+        return make_plan(study, self.results)
 
     def environment(self, **more):
         return os.environ | {"TOY_CALLS": str(self.calls), **more}

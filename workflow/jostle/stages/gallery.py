@@ -35,6 +35,7 @@ REVISION = 1
 STEPS_PER_PICTURE, FEWEST_PICTURES, MOST_PICTURES = 4, 20, 50
 MOST_WEAKNESSES = 6
 """The most videos of weaknesses, for each scene."""
+NO_VIEW = "The scene has no `cameras`, and no other view of it could be drawn."
 _SIDES = ("clean_episode", "episode")
 _FILES = (".mp4", ".jpg")
 
@@ -139,7 +140,8 @@ class _Gallery:
                 last_frame.save(draft, quality=85)
         except Exception as error:  # A user's effect can make a picture of any shape.
             traceback.print_exc()
-            return {"note": describe(error)}
+            unasked = not self.replayer.pictures(sides[0])
+            return {"note": NO_VIEW if unasked else describe(error)}
         return None
 
     def _replay_anew(self, episode: str, field: str, every: int) -> Replay:
