@@ -14,7 +14,7 @@ from typing import NamedTuple
 import pyarrow.parquet as pq
 
 from releases.harness import HERE, ROOT, Jostle, check_out, git
-from support import checkpoints
+from support import checkpoints, users_environments
 
 STUDIES = sorted(path.parent.name for path in HERE.glob("studies/*/config.yaml"))
 # Named, so that a later release can add fields. A `reason` is prose, and may be reworded.
@@ -94,6 +94,8 @@ def simulate(study, folder, simulators, code=ROOT, sample=False):
         jostle.variables["HOME"] = home_with_libero_assets(folder.with_name(f"{folder.name}.home"))
     if study == "checkpoints":
         jostle.libraries.append(checkpoints.libraries())
+    if study == "maniskill":
+        jostle.libraries.append(users_environments.maniskill())
     for path in folder.glob("*.yaml") if sample else ():
         path.write_text(re.sub(r"seeds: \d+", "seeds: 1", path.read_text()))
 

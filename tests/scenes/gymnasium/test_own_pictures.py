@@ -5,6 +5,7 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.wrappers import TransformObservation
 
 from jostle.episode.probe import probe
 from jostle.files import read_json
@@ -12,10 +13,10 @@ from jostle.gymnasium import Perturb
 from jostle.plan.corrections import Case, corrections
 from jostle.plan.sources import Interpreter
 from jostle.study.config import SceneConfig
-from jostle.study.perturbations import check, scene_faults
+from jostle.study.perturbations import check, scene_faults, scene_warnings
 from jostle.study.scenarios import Declaration
 from support.episodes import perturbation, play
-from support.gymnasium_envs import FollowsASharpStripe, gymnasium_scene
+from support.gymnasium_envs import FollowsASharpStripe, Yard, gymnasium_scene
 from support.pictures import episode_of, jostle_in, read_video
 from support.studies import Study
 
@@ -104,3 +105,14 @@ def test_the_gallery_and_a_replay_show_them(tmp_path, capsys, monkeypatch):
     jostle_in(study, capsys, "replay", episode_of(study, "blur")["episode"], "--output", "a.mp4")
     replayed = read_video(study.folder / "a.mp4")[0][160].astype(int)
     assert np.abs(replayed[10:310] - middle[-310:-10]).max() < 12
+
+
+def test_a_visual_effect_that_misses_them_is_warned_of():
+    def filmed_yard():
+        camera = gymnasium.spaces.Box(0, 255, (4, 4, 3), np.uint8)
+        return TransformObservation(Yard(), lambda _: np.ones((4, 4, 3), np.uint8), camera)
+
+    gymnasium.register("FilmedYard-v0", filmed_yard, max_episode_steps=4)
+    scene = gymnasium_scene("FilmedYard-v0", cameras={"front": CAMERAS["view"]})
+    (warning,) = scene_warnings(check(Declaration(type="light_color")), probe(scene, {}, {}))
+    assert "not in the environment's own states" in warning

@@ -13,6 +13,7 @@ from jostle.episode.pictures import (
     check_renderer,
     differ,
     flaw,
+    picture_of,
 )
 from jostle.episode.record import Record
 from jostle.episode.replay import as_actions
@@ -41,8 +42,8 @@ class Doubts:
         """Why the episode is invalid, if it is."""
         for suspect in self.played.schedule.picture_log.suspects.values():
             if not self._is_the_scenes_own(suspect):
-                camera, step, found = suspect[:3]
-                return f"the picture of camera '{camera}' was {found} on step {step}. {ADVICE}"
+                field, step, found = suspect[:3]
+                return f"{picture_of(field)} was {found} on step {step}. {ADVICE}"
         causes = [window for window in self._changes if self._can_solve(window.perturbation)]
         if causes and self.record.success and self._solved_by(causes):
             names = " with ".join(dict.fromkeys(window.perturbation.type for window in causes))
@@ -87,7 +88,7 @@ class Doubts:
                 self._begin(rollout)
                 for action in self._actions[: suspect.step]:
                     rollout.step(action)
-                again = rollout.scene.render(suspect.camera)
+                again = rollout.scene.draw_field(suspect.field)
         except Exception:
             return False
         return flaw(again) == suspect.flaw and not differ(again, suspect.picture)

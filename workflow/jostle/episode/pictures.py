@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jostle.errors import JostleError
-from jostle.scenes.scene import Picture, Scene
+from jostle.scenes.scene import PICTURE_PREFIX, Picture, Scene
 
 NOISE = 20
 """A mean difference between pixels, out of 255. Uniform noise has 85."""
@@ -24,7 +24,7 @@ ADVICE = (
 class Suspect(NamedTuple):
     """A picture of an episode that a broken renderer could have given."""
 
-    camera: str
+    field: str
     step: int
     flaw: str
     picture: Picture
@@ -67,20 +67,26 @@ def check_renderer(scene: Scene) -> None:
     It may step the scene, since some are black until their first steps have placed things. A
     pattern that looks like noise passes if it follows the state: it repeats, and then changes.
     """
-    first = {camera: np.array(scene.render(camera)) for camera in scene.settings.cameras}
-    for camera, picture in first.items():
-        if differ(picture, scene.render(camera)):
-            raise JostleError(f"the picture of camera '{camera}' is noise. {ADVICE}")
-    flawed = {camera: found for camera, picture in first.items() if (found := flaw(picture))}
+    first = {field: np.array(scene.draw_field(field)) for field in scene.drawn_fields}
+    for field, picture in first.items():
+        if differ(picture, scene.draw_field(field)):
+            raise JostleError(f"{picture_of(field)} is noise. {ADVICE}")
+    flawed = {field: found for field, picture in first.items() if (found := flaw(picture))}
     for _ in range(BLACK_STEPS_AT_START):
         if not flawed:
             return
         _, ended = scene.step(np.asarray(scene.idle_action()) + SMALL_ACTION)
-        flawed = {c: found for c, found in flawed.items() if (scene.render(c) == first[c]).all()}
+        flawed = {
+            f: found for f, found in flawed.items() if (scene.draw_field(f) == first[f]).all()
+        }
         if ended:
             break
-    for camera, found in flawed.items():
-        raise JostleError(f"the picture of camera '{camera}' is {found}. {ADVICE}")
+    for field, found in flawed.items():
+        raise JostleError(f"{picture_of(field)} is {found}. {ADVICE}")
+
+
+def picture_of(field: str) -> str:
+    return f"the picture of camera '{field.removeprefix(PICTURE_PREFIX)}'"
 
 
 class PictureLog:
@@ -88,12 +94,12 @@ class PictureLog:
 
     def __init__(self) -> None:
         self.suspects: dict[tuple[str, str], Suspect] = {}
-        """The last picture with each flaw, by camera and flaw."""
-        self._sound_cameras: set[str] = set()
+        """The last picture with each flaw, by field and flaw."""
+        self._sound_fields: set[str] = set()
 
-    def add(self, camera: str, step: int, picture: Picture) -> None:
+    def add(self, field: str, step: int, picture: Picture) -> None:
         if found := flaw(picture):
-            is_leading = camera not in self._sound_cameras
-            self.suspects[camera, found] = Suspect(camera, step, found, picture.copy(), is_leading)
+            is_leading = field not in self._sound_fields
+            self.suspects[field, found] = Suspect(field, step, found, picture.copy(), is_leading)
         else:
-            self._sound_cameras.add(camera)
+            self._sound_fields.add(field)

@@ -13,11 +13,14 @@ from jostle.episode.scales import action_reach, add_traits, wander
 from jostle.errors import JostleError
 from jostle.hashing import digest
 from jostle.scenes.capabilities import Capabilities
-from jostle.scenes.scene import OUTCOME, PICTURE_PREFIX, Offers, Part, Scene, Start, as_success
+from jostle.scenes.scene import OUTCOME, Offers, Part, Scene, Start, as_success
 from jostle.seeding import seed_global_generators
 
 Params = dict[str, Any]
 STARTS = 3
+GOAL_FIELDS = {"achieved_goal", "desired_goal"}
+"""The mark of an environment that draws its goal, which may fall where the object already is."""
+GOALS_TRIED = 50
 
 
 def start_digest(scene: Scene, params: Params, number: int = 0) -> str:
@@ -43,7 +46,7 @@ def probe(scene: Scene, params: Params, trials: dict[str, tuple[Params, Params]]
     as_success(scene.step(scene.stand_in(idle))[0], OUTCOME)
     idle_moves = digest(scene.state()) != first
     repeatable = start(params) == first
-    if scene.settings.cameras:
+    if scene.drawn_fields:
         start(params)
         check_renderer(scene)
     start(params)
@@ -104,6 +107,22 @@ def try_measures(scene: Scene, params: Params, measuring: Measuring, found: Capa
         for key, name in names.items()
         if (fault := fault_of(readings[key]))
     ]
+    if found.offers["field"].keys() >= GOAL_FIELDS and scene.settings.has_success:
+        found.measure_warnings += _solved_starts(scene, params)
+
+
+def _solved_starts(scene: Scene, params: Params) -> list[str]:
+    """A warning, if some episodes would succeed on their first step whatever the policy does."""
+    solved = 0
+    for number in range(GOALS_TRIED if scene.settings.success_at == "first" else 0):
+        start_digest(scene, params, number)
+        solved += as_success(scene.step(scene.stand_in(scene.idle_action()))[0], OUTCOME)
+    warning = (
+        f"{solved} of {GOALS_TRIED} trial starts of '{scene.task}' were solved after one step of "
+        "doing nothing. Such episodes end before a perturbation can act. Give the scene "
+        "`success_at: end`, which judges the last step."
+    )
+    return [warning] if solved else []
 
 
 def part_names(scene: Scene) -> list[str]:
@@ -114,7 +133,7 @@ def part_names(scene: Scene) -> list[str]:
 
 def offers(scene: Scene) -> Offers:
     """The events, fields and targets that the scene offers as it stands."""
-    pictures = {PICTURE_PREFIX + camera: scene.render(camera) for camera in scene.settings.cameras}
+    pictures = {field: scene.draw_field(field) for field in scene.drawn_fields}
     offered: Offers = {
         "event": {event: {} for event in scene.events},
         "field": {

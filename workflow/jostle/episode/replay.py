@@ -118,9 +118,11 @@ def _stacked(
         for name, size in scene.settings.cameras.items()
         if wanted is None or PICTURE_PREFIX + name in wanted
     }
-    own = [name for name in scene.own_pictures if wanted is None or name in wanted]
-    examples = {name: scene.observe()[name] for name in own}
-    examples |= {name: value for fields in seen for name, value in fields.items()}
+    examples = {name: value for fields in seen for name, value in fields.items()}
+    for name in scene.own_pictures:
+        if name not in examples and (wanted is None or name in wanted):
+            is_deferred = name in scene.deferred_pictures
+            examples[name] = scene.draw_field(name) if is_deferred else scene.observe()[name]
     blanks |= {name: np.zeros_like(v) for name, v in examples.items() if not v.dtype.hasobject}
     absent = [name for name in blanks if any(name not in fields for fields in seen)]
     stacks = {name: np.stack([each.get(name, blanks[name]) for each in seen]) for name in blanks}

@@ -64,7 +64,10 @@ class Rollout:
         scene.reset(start)
         self._start_digest = digest(scene.state())
         if self._ends_at_success and as_success(scene.at_goal(), "The backend's `at_goal()`"):
-            raise JostleError("the episode starts at its goal. Change the scenario's params.")
+            raise JostleError(
+                "the episode starts at its goal. Change the scenario's params, or give the scene "
+                "`success_at: end`."
+            )
         if any(map(changes_the_world, self.perturbations)):
             for part in scene.parts:
                 part.remember()

@@ -9,7 +9,7 @@ from jostle.episode.perturbation import Perturbation
 from jostle.episode.pictures import PictureLog
 from jostle.episode.record import Receipt
 from jostle.episode.windows import TransformWindow, Window, WorldWindow
-from jostle.scenes.scene import PICTURE_PREFIX, Array, Picture, Scene
+from jostle.scenes.scene import Array, Picture, Scene
 
 
 def changes_the_world(perturbation: Perturbation) -> bool:
@@ -34,7 +34,7 @@ class Schedule:
                 for field in window.fields:
                     (self.on_action if window.on_action else self.on_fields[field]).append(window)
         self.on_fields = dict(self.on_fields)
-        self.pictures = [PICTURE_PREFIX + camera for camera in scene.settings.cameras]
+        self.pictures = scene.drawn_fields
         self.read: set[str] = set()
         """The fields that the policy has read."""
         self.picture_log = PictureLog()
@@ -70,9 +70,8 @@ class Schedule:
 
     def render(self, field: str, step: int) -> Picture:
         """The scene's picture for a field, before any transform."""
-        camera = field.removeprefix(PICTURE_PREFIX)
-        picture = self.scene.render(camera)
-        self.picture_log.add(camera, step, picture)
+        picture = self.scene.draw_field(field)
+        self.picture_log.add(field, step, picture)
         return picture
 
     def transform_action(self, action: Array, step: int) -> Array:

@@ -115,7 +115,8 @@ class WorldWindow(Window):
         scene = self.effect.scene
         was_at_goal = scene.at_goal()
         receipt.before = as_text(self.effect.measure())
-        change()
+        with scene.around_change():
+            change()
         receipt.after = as_text(self.effect.measure())
         receipt.applications = receipt.checked = 1
         receipt.changed = int(receipt.before != receipt.after)

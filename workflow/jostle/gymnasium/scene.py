@@ -11,7 +11,7 @@ from jostle.errors import JostleError
 from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.gymnasium.environment import OUTCOMES, EnvironmentScene
 from jostle.scenes.gymnasium.spaces import as_fields
-from jostle.scenes.scene import Array, Outcome, SceneSettings, Start
+from jostle.scenes.scene import Array, Outcome, Picture, SceneSettings, Start
 
 NO_LIMIT = sys.maxsize
 
@@ -65,11 +65,16 @@ class WrappedScene(EnvironmentScene):
         self._fields = as_fields(observation)
         return OUTCOMES[False][bool(terminated or truncated or self.fault)]
 
+    def render(self, camera: str) -> Picture:
+        """For the receipt of a visual effect, on an environment that dm_control draws."""
+        assert self.renderer
+        return self.renderer.render(camera)
+
     def _step_environment(self, action: Any) -> None:
         self.returned = self.env.step(action)
 
     def _spare(self) -> AbstractContextManager[Any]:
         try:
             return nullcontext(copy.deepcopy(self.env))
-        except (TypeError, ValueError):  # It holds a log file, say. No episode has begun yet.
-            return nullcontext(self.env)
+        except (RecursionError, TypeError, ValueError):  # It holds a log file, say.
+            return nullcontext(self.env)  # No episode has begun yet.

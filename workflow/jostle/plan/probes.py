@@ -15,7 +15,7 @@ from jostle.store.hashes import cached_file_hash
 from jostle.store.layout import Results
 from jostle.study.generators import Params
 
-REVISION = 7
+REVISION = 8
 """Raise it when a probe finds more or other things, so that older results aren't reused."""
 RENDERER_VARIABLES = ("MUJOCO_GL", "VK_ICD_FILENAMES", "VK_DRIVER_FILES")
 

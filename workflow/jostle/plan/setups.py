@@ -134,7 +134,7 @@ class Setups:
 
     def _scene_parts(self, scene: str, task: str) -> SceneParts:
         keys = self.study.config.scenes[scene]
-        backend, interpreter = find_backend(keys.backend), self.interpreter(scene)
+        backend, interpreter = find_backend(keys.backend, task), self.interpreter(scene)
         versions = interpreter.versions(*backend.simulators, *backend.engines)
         if missing := [name for name in backend.simulators if not versions[name]]:
             raise JostleError(f"it can't be probed: {_how_to_get(missing[0], keys, interpreter)}")

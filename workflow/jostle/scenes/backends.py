@@ -1,7 +1,7 @@
 """The bundled backends, described without importing any simulator."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -78,6 +78,13 @@ BACKENDS = {
         keys=("success", "seed_option"),
         view="free",
     ),
+    "maniskill": Backend(
+        "jostle.scenes.maniskill.scene:ManiSkillScene",
+        revision=1,
+        simulators=("gymnasium", "mani-skill", "sapien"),
+        keys=("success",),
+        view="render_camera",
+    ),
     "sapien": Backend(
         "jostle.scenes.sapien.tabletop.scene:TabletopScene",
         revision=1,
@@ -98,14 +105,22 @@ BACKENDS = {
         view="head_camera",
     ),
 }
+ALOHA = replace(
+    BACKENDS["gymnasium"],
+    scene="jostle.scenes.gymnasium.aloha:AlohaScene",
+    revision=BACKENDS["gymnasium"].revision + 1,
+)
+"""The backend `gymnasium` on gym-aloha's own tasks."""
 
 
-def find_backend(name: str) -> Backend:
+def find_backend(name: str, task: str = "") -> Backend:
+    if name == "gymnasium" and task.startswith("gym_aloha:"):
+        return ALOHA
     return BACKENDS.get(name) or Backend(name, engines=("mujoco", "sapien"))
 
 
 def open_scene(backend: str, task: str, settings: SceneSettings) -> Scene:
-    scene_class = load(find_backend(backend).scene)
+    scene_class = load(find_backend(backend, task).scene)
     if not (isinstance(scene_class, type) and issubclass(scene_class, Scene)):
         raise JostleError(f"The backend '{backend}' must be a subclass of jostle.scenes.Scene.")
     return build_scene(scene_class, task, settings)

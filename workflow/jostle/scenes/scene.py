@@ -3,6 +3,7 @@
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,6 +21,8 @@ Offers = dict[str, dict[str, dict[str, Any]]]
 PICTURE_PREFIX = "images."
 OWN_PICTURES = "own pictures"
 """The key of `details` that lists a scene's `own_pictures`, for those who read stored episodes."""
+UNREACHED = "beyond visual effects"
+"""The key of `details` that lists those of them in which lights, cameras and surfaces stay."""
 OUTCOME = "The `success` that the backend's `step` returned"
 
 
@@ -105,6 +108,8 @@ class Scene(ABC):
     """The events on the way to the goal, in order, for a scene that gives no `milestones`."""
     own_pictures: Sequence[str] = ()
     """The fields of `observe` that are RGB pictures, which need no `cameras`."""
+    deferred_pictures: Sequence[str] = ()
+    """Those of them that `observe` leaves out, for `draw_field` to draw when they are read."""
     details: Mapping[str, str] = {}
     """Choices that the scene made by itself, such as a fast path, for plan.json."""
 
@@ -130,6 +135,14 @@ class Scene(ABC):
     def render(self, camera: str) -> Picture:
         """An upright RGB picture from one of the settings' cameras."""
         raise JostleError(f"This backend can't render, so it has no camera '{camera}'.")
+
+    def draw_field(self, field: str) -> Picture:
+        """The value of one of the `drawn_fields`."""
+        return self.render(field.removeprefix(PICTURE_PREFIX))
+
+    def around_change(self) -> AbstractContextManager[None]:
+        """A context around each change that a world effect makes, after which `observe` has it."""
+        return nullcontext()
 
     def at_goal(self) -> bool:
         """Whether the task is solved right now. False if the scene can't tell between steps."""
@@ -226,6 +239,12 @@ class Scene(ABC):
     def picture_fields(self) -> list[str]:
         cameras = sorted(self.settings.cameras)
         return [*(PICTURE_PREFIX + camera for camera in cameras), *self.own_pictures]
+
+    @property
+    def drawn_fields(self) -> list[str]:
+        """The pictures that are drawn only when they are read."""
+        cameras = self.settings.cameras
+        return [*(PICTURE_PREFIX + camera for camera in cameras), *self.deferred_pictures]
 
     def part(self, kind: type[SomePart]) -> SomePart:
         for part in self.parts:

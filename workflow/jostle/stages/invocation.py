@@ -165,7 +165,7 @@ class Invocation:
     def _may_have_pictures(self, scene: str) -> bool:
         """Only a probe tells of an environment's own, so a scene that has had none yet may."""
         keys = self.plan.config.scenes[scene]
-        if keys.cameras or keys.backend != "gymnasium":
+        if keys.cameras or keys.backend not in ("gymnasium", "maniskill"):
             return bool(keys.cameras)
         if self.is_archive:
             return (self.results.archived / "gallery" / f"{content_hash(scene)}.json").exists()

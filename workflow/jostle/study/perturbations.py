@@ -13,11 +13,19 @@ from jostle.episode.chance import extremes, is_draw
 from jostle.episode.perturbation import Perturbation
 from jostle.errors import JostleError, options
 from jostle.scenes.capabilities import Capabilities
+from jostle.scenes.optics import Cameras
+from jostle.scenes.scene import UNREACHED
 from jostle.study.forms import Sweep, read_form
 from jostle.study.scenarios import Declaration
 from jostle.study.yaml_file import Keys
 
 MOST_COMBINATIONS_CHECKED = 1000
+PHYSICS = " Physical effects need MuJoCo, dm_control, or a backend on SAPIEN such as `maniskill`."
+HOW_TO_OFFER = {
+    "Cameras": " If it is on MuJoCo or SAPIEN, give the scene `cameras`.",
+    "Actuators": PHYSICS,
+    "Bodies": PHYSICS,
+}
 
 
 @dataclass(frozen=True)
@@ -157,7 +165,7 @@ def scene_faults(checked: Checked, task: str, offered: Capabilities) -> Iterator
     """What a task lacks for a perturbation: the key at fault, or "", and the message."""
     effect, name, event = checked.fixed.effect, checked.fixed.type, checked.fixed.when
     if lacking := [part.__name__ for part in effect.needs if part.__name__ not in offered.parts]:
-        hint = " If it can render, give the scene `cameras`." if "Cameras" in lacking else ""
+        hint = next((hint for part, hint in HOW_TO_OFFER.items() if part in lacking), "")
         yield "type", f"{name} acts on {lacking[0].lower()}, which '{task}' doesn't offer.{hint}"
         return
     if event and event not in offered.offers["event"]:
@@ -187,6 +195,8 @@ def scene_warnings(checked: Checked, offered: Capabilities) -> Iterator[str]:
     """What a task allows for a perturbation, although it may not be what the user means."""
     effect, known = checked.fixed.effect, _targets(checked.fixed.effect, offered)
     found = list(idle_warnings(offered)) if checked.may_wait else []
+    if Cameras in effect.needs and (fields := offered.details.get(UNREACHED)):
+        found.append(f"it shows in `cameras` alone, and not in the environment's own {fields}.")
     targets = [effect.find_target(target, known) for target in checked.fixed.target]
     for args in checked.possible_args():
         for target in filter(known.__contains__, targets):

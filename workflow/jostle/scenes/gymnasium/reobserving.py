@@ -6,6 +6,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from jostle.scenes.gymnasium.dm_control import current_observation, physics_of
 from jostle.scenes.gymnasium.spaces import as_fields
 
 Fields = dict[str, Any]
@@ -19,8 +20,8 @@ def wrappers(env: Any) -> Iterator[Any]:
 
 
 def recompute(env: Any) -> Fields:
-    """The current observation, from `_get_obs` (MuJoCo's convention) and ObservationWrappers."""
-    observation = env.unwrapped._get_obs()
+    """The current observation, from dm_control or `_get_obs`, and the ObservationWrappers."""
+    observation = current_observation(env) if physics_of(env) else env.unwrapped._get_obs()
     for wrapper in reversed(list(wrappers(env))):
         if isinstance(wrapper, gymnasium.ObservationWrapper):
             observation = wrapper.observation(observation)

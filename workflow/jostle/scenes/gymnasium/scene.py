@@ -35,7 +35,7 @@ class GymnasiumScene(EnvironmentScene):
         super().__init__(task, settings, self._make())
         self._spec = _pinned(self.env)
         self._constant_fields = {"instruction": task}
-        if settings.cameras and not self.simulation:
+        if not all(map(self._can_render, settings.cameras)):
             self._use_its_own_picture()
         keys: tuple[str, ...] = (settings.success,) if settings.success else SUCCESS_KEYS
         keys = keys if settings.has_success else ()
@@ -99,7 +99,7 @@ class GymnasiumScene(EnvironmentScene):
         return not self._terminated
 
     def render(self, camera: str) -> Picture:
-        if self.renderer:
+        if self.renderer and self._can_render(camera):
             return self.renderer.render(camera)
         import cv2
 
@@ -133,6 +133,10 @@ class GymnasiumScene(EnvironmentScene):
 
     def _spare(self) -> AbstractContextManager[Any]:
         return closing(self._make())
+
+    def _can_render(self, camera: str) -> bool:
+        """Whether Jostle draws a camera's picture, which otherwise comes from `env.render()`."""
+        return bool(self.renderer and self.renderer.can_render(camera))
 
     def _use_its_own_picture(self) -> None:
         if "rgb_array" not in self.env.metadata.get("render_modes", ()):

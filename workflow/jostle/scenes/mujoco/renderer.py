@@ -51,6 +51,9 @@ class Renderer:
         offers_free = self._free_camera is not None and FREE_CAMERA not in names
         return [*names, FREE_CAMERA] if offers_free else names
 
+    def can_render(self, camera: str) -> bool:
+        return camera in self._sizes
+
     def alternatives(self, field: str) -> dict[str, list[str]]:
         others = [name for name in self.cameras() if PICTURE_PREFIX + name != field]
         is_picture = field in (PICTURE_PREFIX + name for name in self._sizes)

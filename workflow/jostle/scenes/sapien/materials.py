@@ -6,7 +6,7 @@ import numpy as np
 
 from jostle.scenes.optics import Finish, Materials
 from jostle.scenes.sapien.library import render
-from jostle.scenes.sapien.scene import SapienScene, WorldPart
+from jostle.scenes.sapien.scene import WorldPart, WorldScene
 from jostle.scenes.sapien.world import ROOM
 from jostle.scenes.scene import Array, Picture
 
@@ -30,7 +30,7 @@ class Surface(NamedTuple):
 class SapienMaterials(WorldPart, Materials):
     """SAPIEN's surfaces: one per body, except that a table's legs are apart from its top."""
 
-    def __init__(self, scene: SapienScene) -> None:
+    def __init__(self, scene: WorldScene) -> None:
         super().__init__(scene)
         self._undo: list[tuple[Any, str, Any]] = []
 
@@ -87,7 +87,7 @@ class SapienMaterials(WorldPart, Materials):
         if surface == "table.legs":
             return Surface("object", looks, shapes[1:])
         shown = shapes[:1] if surface == "table" else shapes
-        return Surface(ROOM.get(entity.name, "object"), looks, shown)
+        return Surface(ROOM.get(self.world.name_of(entity), "object"), looks, shown)
 
     def _set(self, material: Any, name: str, value: Any) -> None:
         self._undo.append((material, name, getattr(material, name)))

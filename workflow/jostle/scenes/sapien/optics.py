@@ -1,5 +1,6 @@
 """SAPIEN's lights and cameras."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from jostle.scenes.optics import Cameras, Light, Lights
 from jostle.scenes.sapien.layout import SapienLayout
 from jostle.scenes.sapien.library import render, sapien
-from jostle.scenes.sapien.scene import WorldPart
+from jostle.scenes.sapien.scene import WorldPart, WorldScene
 from jostle.scenes.sapien.world import by_name, pose_matrix
 from jostle.scenes.scene import Array
 
@@ -45,8 +46,14 @@ class SapienLights(WorldPart, Lights):
 
 
 class SapienCameras(WorldPart, Cameras):
+    def __init__(self, scene: WorldScene, names: Sequence[str] = ()) -> None:
+        """`names` has the main camera first. By default they are the scene's `cameras`."""
+        super().__init__(scene)
+        listed = sorted(scene.settings.cameras, key=lambda name: (name != MAIN_CAMERA, name))
+        self._names = list(names or listed)
+
     def names(self) -> list[str]:
-        return sorted(self.scene.settings.cameras, key=lambda name: (name != MAIN_CAMERA, name))
+        return list(self._names)
 
     def pose(self, camera: str) -> Array:
         self.scene.sync_renderer()

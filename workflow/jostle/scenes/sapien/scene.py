@@ -10,31 +10,12 @@ from jostle.scenes.sapien.world import World
 from jostle.scenes.scene import Array, Part, Picture, Scene
 
 
-class SapienScene(Scene, ABC):
+class WorldScene(Scene, ABC):
     """A scene on SAPIEN. Each episode gets a new World, since a reused one isn't repeatable."""
 
     world: World
-    events = ("grasped", "lifted")
     ray_traced = False
     """Whether pictures come from SAPIEN's ray tracer, whose shadows can't be switched off."""
-
-    @abstractmethod
-    def grasped(self) -> bool: ...
-
-    @abstractmethod
-    def lifted(self) -> bool: ...
-
-    @abstractmethod
-    def objective(self) -> Objective:
-        """What the task asks in the current episode."""
-
-    def watch(self) -> SapienWatch:
-        return SapienWatch(self.world, self.objective())
-
-    def happened(self, event: str) -> bool:
-        if event not in self.events:
-            return super().happened(event)
-        return self.grasped() if event == "grasped" else self.lifted()
 
     def close(self) -> None:
         if hasattr(self, "world"):
@@ -61,10 +42,34 @@ class SapienScene(Scene, ABC):
         return np.array((color * 255).clip(0, 255), dtype=np.uint8)
 
 
+class SapienScene(WorldScene, ABC):
+    """A scene on SAPIEN whose arms handle objects, with events and milestones."""
+
+    events = ("grasped", "lifted")
+
+    @abstractmethod
+    def grasped(self) -> bool: ...
+
+    @abstractmethod
+    def lifted(self) -> bool: ...
+
+    @abstractmethod
+    def objective(self) -> Objective:
+        """What the task asks in the current episode."""
+
+    def watch(self) -> SapienWatch:
+        return SapienWatch(self.world, self.objective())
+
+    def happened(self, event: str) -> bool:
+        if event not in self.events:
+            return super().happened(event)
+        return self.grasped() if event == "grasped" else self.lifted()
+
+
 class WorldPart(Part):
     """A part that acts on its scene's current World, which each reset replaces."""
 
-    def __init__(self, scene: SapienScene) -> None:
+    def __init__(self, scene: WorldScene) -> None:
         self.scene = scene
 
     @property

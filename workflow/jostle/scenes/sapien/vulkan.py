@@ -1,9 +1,11 @@
 """Finding a device to render on, and shaders that are quick on a CPU."""
 
+import ctypes
 import functools
 import os
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,13 +37,16 @@ def open_renderer() -> Any:
     try:
         return render.RenderSystem()
     except RuntimeError as error:
-        raise JostleError(
-            f"SAPIEN found no Vulkan device to render on ({error}). Without a GPU, install Mesa's "
-            "lavapipe: run `make vulkan` in Jostle's checkout, or `micromamba create --prefix "
-            f"{Path(sys.prefix, 'lavapipe')} --channel conda-forge mesa-lavapipe=26.2.3`. With a "
-            "GPU, install its Vulkan driver. If VK_ICD_FILENAMES is set, check it. A scene without "
-            "`cameras` needs none of this."
-        ) from error
+        raise no_device(error, "A scene without `cameras` needs none of this.") from error
+
+
+def no_device(cause: BaseException, when_needed: str) -> JostleError:
+    return JostleError(
+        f"SAPIEN found no Vulkan device to render on ({cause}). Without a GPU, install Mesa's "
+        "lavapipe: run `make vulkan` in Jostle's checkout, or `micromamba create --prefix "
+        f"{Path(sys.prefix, 'lavapipe')} --channel conda-forge mesa-lavapipe=26.2.3`. With a "
+        f"GPU, install its Vulkan driver. If VK_ICD_FILENAMES is set, check it. {when_needed}"
+    )
 
 
 @functools.cache
@@ -52,6 +57,9 @@ def offer_lavapipe() -> None:
     chosen = os.environ.get("VK_ICD_FILENAMES")
     if driver is None or "VK_DRIVER_FILES" in os.environ:
         return
+    # It can't load after the system's older Mesa has, as it does when MuJoCo is imported.
+    with suppress(OSError):  # Vulkan will then find no device, which says what to do.
+        ctypes.CDLL(str(Path(driver).parents[3] / "lib/libvulkan_lvp.so"))
     if not chosen:
         # Without a GPU, the system's drivers can only add an older lavapipe that fails.
         has_gpu = Path("/dev/nvidiactl").exists() or any(Path("/dev/dri").glob("renderD*"))

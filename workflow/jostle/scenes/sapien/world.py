@@ -51,12 +51,12 @@ class World:
             if any(arm.joints[0] in articulation.active_joints for arm in arms.values())
         ]
         found = (e.find_component_by_type(physx.PhysxRigidBaseComponent) for e in scene.entities)
-        self.bodies = by_name((body.entity.name, body) for body in found if body is not None)
-        self.joints = by_name(
-            (joint.name, joint) for each in self.articulations for joint in each.active_joints
+        self.bodies = by_name(
+            (self.name_of(body.entity), body) for body in found if body is not None
         )
-        table = self.bodies["table"].collision_shapes[0]
-        self.usual_friction: float = table.physical_material.dynamic_friction
+        joints = (joint for each in self.articulations for joint in each.active_joints)
+        self.joints = by_name((self.name_of(joint), joint) for joint in joints)
+        self.usual_friction = self._usual_friction()
         self.props: list[str] = []
         self.wrenches: dict[str, Array] = {}
         self.control_ranges: dict[str, Array] = {}
@@ -64,6 +64,13 @@ class World:
         self.friction_factors: dict[str, float] = {}
         """The total friction factor of each body whose friction is scaled now."""
         scene.step = self.step
+
+    def name_of(self, thing: Any) -> str:
+        """The name that perturbations know an entity or a joint by, unless it occurs twice."""
+        return str(thing.name)
+
+    def _usual_friction(self) -> float:
+        return float(self.bodies["table"].collision_shapes[0].physical_material.dynamic_friction)
 
     def step(self) -> None:
         """One substep. PhysX forgets a force after each, and has no range for a drive's target."""
@@ -86,8 +93,9 @@ class World:
             same_robot = is_link(one) and is_link(other) and one.articulation == other.articulation
             if one in scaled and other in scaled and not same_robot:
                 raise JostleError(
-                    f"'{one.entity.name}' touched '{other.entity.name}' while the friction of both "
-                    "was scaled, which SAPIEN can't simulate. Scale only one of the two."
+                    f"'{self.name_of(one.entity)}' touched '{self.name_of(other.entity)}' while "
+                    "the friction of both was scaled, which SAPIEN can't simulate. Scale only one "
+                    "of the two."
                 )
 
     def _touching(self) -> Iterator[list[Any]]:
@@ -116,7 +124,7 @@ class World:
         """Whether a body can be put elsewhere. The room, the robot and inner links can't."""
         if is_link(body):
             return body.is_root and not self.in_robot(body)
-        return body.entity.name not in ROOM
+        return self.name_of(body.entity) not in ROOM
 
     def place(self, name: str, pose: Any) -> None:
         body = self.bodies[name]

@@ -1,0 +1,1 @@
+"""ManiSkill 3, simulated on the CPU."""
