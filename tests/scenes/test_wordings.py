@@ -8,8 +8,11 @@ from hypothesis import strategies as st
 from jostle.errors import JostleError
 from jostle.scenes import SceneSettings
 from jostle.scenes.backends import open_scene
-from jostle.scenes.robosuite.wordings import WORDINGS
+from jostle.scenes.libero import wordings as libero
+from jostle.scenes.robosuite import wordings as robosuite
 from jostle.scenes.wordings import Wordings, check_wordings, count_sentences, nth_sentence
+
+WORDINGS = robosuite.WORDINGS | libero.WORDINGS
 
 
 def sentences(templates):
@@ -86,6 +89,6 @@ def test_a_bad_file_is_refused_with_its_cause(content, message):
 
 @pytest.mark.parametrize("task", WORDINGS)
 @pytest.mark.parametrize("kind", ["reword", "goal"])
-def test_each_robosuite_task_has_fifty_sentences_of_each_kind(task, kind):
+def test_each_task_on_robosuite_has_fifty_sentences_of_each_kind(task, kind):
     written = sentences(Wordings(task, SceneSettings(), WORDINGS[task]).templates(kind))
     assert len(set(written)) == len(written) >= 50

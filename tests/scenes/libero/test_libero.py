@@ -91,7 +91,7 @@ def test_each_way_to_declare_a_perturbation_runs(tmp_path, home):
 
 
 def test_the_docs_sets_and_the_examples_are_accepted_and_an_arm_joint_is_not(tmp_path, home):
-    scene, documented = map(YAML(typ="safe").load, blocks("docs/libero.md", "yaml"))
+    scene, documented, _ = map(YAML(typ="safe").load, blocks("docs/libero.md", "yaml"))
     example = YAML(typ="safe").load(ROOT / "examples/libero/scenarios.yaml")["scenario_sets"]
     sets = [*example, documented["scenario_sets"][0] | {"id": "documented"}]
     for target in ("robot0_torq_j2", "gripper0_thumb"):
@@ -105,6 +105,21 @@ def test_the_docs_sets_and_the_examples_are_accepted_and_an_arm_joint_is_not(tmp
     assert "The study has 2 faults" in printed
     assert "'robot0_torq_j2' has no force limit" in printed
     assert "has no actuator 'gripper0_thumb'" in printed
+
+    assert f"task '{SUITES['libero_spatial'][3]}'" in study.jostle("probe", "--task", 3, HOME=home)
+    assert "no task '4' in use" in study.jostle("probe", "--task", 4, code=2, HOME=home)
+
+
+def test_every_branch_of_the_suite_is_valid_on_the_floor_and_beside_a_drawer(tmp_path, home):
+    tasks = ["libero_object:0", "libero_goal:3"]
+    done = subprocess.run(
+        [libero_python(), ROOT / "scripts/check_libero.py", tmp_path, *tasks],
+        env=os.environ | {"HOME": home, "PYTHONPATH": str(ROOT / "workflow")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert all(f"{task} ok" in done.stdout for task in tasks)
 
 
 def test_missing_assets_are_refused_with_the_command_that_gets_them(tmp_path):

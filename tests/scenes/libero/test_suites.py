@@ -10,7 +10,8 @@ import pytest
 from jostle.errors import JostleError
 from jostle.plan.make import make_plan
 from jostle.scenes.libero.installation import read_starts
-from jostle.scenes.libero.suites import instruction
+from jostle.scenes.libero.suites import SUITES, instruction
+from jostle.scenes.libero.wordings import WORDINGS
 from jostle.study.study import read_study
 from support.docs import ROOT
 from support.studies import Study
@@ -72,6 +73,29 @@ def test_seeds_never_repeat_a_start_unasked(tmp_path):
 def test_an_instruction_leaves_out_the_room():
     assert instruction(STOVE) == "turn on the stove"
     assert instruction("LIVING_ROOM_SCENE10_close_the_drawer") == "close the drawer"
+
+
+def test_each_standard_task_has_wordings_of_its_own():
+    standard = {task for suite in SUITES.keys() - {"libero_90"} for task in SUITES[suite]}
+    assert WORDINGS.keys() == standard
+    for kind in ("reword", "goal"):
+        assert len({tuple(entry[kind]) for entry in WORDINGS.values()}) == 40
+
+
+@pytest.mark.parametrize(
+    ("perturbation", "is_corrected"),
+    [
+        ({"type": "distractors"}, True),
+        ({"type": "distractors", "args": {"count": 0}}, False),
+        ({"type": "target_pose"}, False),
+    ],
+)
+def test_distractors_from_before_they_kept_in_view_are_not_reused(
+    tmp_path, perturbation, is_corrected
+):
+    plan = draft(tmp_path, {"perturbations": [perturbation]}, {"tasks": [0]}).plan
+    rules = [rule for scenario in plan.scenarios.values() for rule in scenario.corrections]
+    assert ("props in view" in rules) == is_corrected
 
 
 class MakesFolder:

@@ -28,7 +28,7 @@ TRAITS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("scene", nargs="?", help="only this scene")
-    parser.add_argument("--task", help="only this task")
+    parser.add_argument("--task", help="only this task: its name, or its index in a LIBERO suite")
     add_study_arguments(parser)
 
 
@@ -39,9 +39,12 @@ def run(arguments: argparse.Namespace) -> int:
     for kind in ("scene", "task"):
         known = {getattr(probe, kind) for probe in probes}
         if (name := getattr(arguments, kind)) and known:
-            if name not in known:
+            if kind == "scene":
+                probes = [each for each in probes if each.scene == name]
+            else:
+                probes = [each for each in probes if each.task in study.tasks(each.scene, [name])]
+            if not probes:
                 raise JostleError(f"There is no {kind} '{name}' in use. {options(name, known)}")
-            probes = [probe for probe in probes if getattr(probe, kind) == name]
     in_conda = built_pythons(study, (probe.scene for probe in probes)) if arguments.sdm else {}
     config = study.config
     offered, faults = probe_here(

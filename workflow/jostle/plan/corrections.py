@@ -92,7 +92,7 @@ def corrections(case: Case, offered: Capabilities | None) -> Corrections:
 
     names, is_settled = set(), True
     tests = (_idle_action, _drawn_push, _hidden_limit, _borrowed_friction, _untouched_fields)
-    for test in (*tests, _own_pictures):
+    for test in (*tests, _own_pictures, _props_in_view):
         for perturbation in case.perturbations:
             try:
                 names.add(test(case, perturbation, probe))
@@ -205,6 +205,12 @@ def _own_pictures(case: Case, perturbation: Perturbation, probe: GetOffered) -> 
         return None
     is_on_all = issubclass(perturbation.effect, PictureTransform) and not perturbation.target
     return "own pictures" if is_on_all and OWN_PICTURES in probe().details else None
+
+
+def _props_in_view(case: Case, perturbation: Perturbation, probe: GetOffered) -> str | None:
+    """Release 1 put LIBERO's distractors anywhere on the table, in the camera's view or not."""
+    is_affected = case.backend == "libero" and perturbation.type == "distractors"
+    return "props in view" if is_affected and not _is_identity(perturbation) else None
 
 
 def _traits(offered: Capabilities, kind: str, perturbation: Perturbation) -> list[dict[str, Any]]:

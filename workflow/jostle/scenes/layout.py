@@ -5,7 +5,7 @@ shaped (2, 3): its lowest corner, then its highest. A pose is a 4 × 4 matrix.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from jostle.scenes.scene import Array, Offers, Part
@@ -55,12 +55,23 @@ class Layout(Part, ABC):
     def obstacles(self) -> list[Array]:
         """A box for each other solid thing above the table: the robot's links, and fixtures."""
 
+    def handled(self) -> list[str]:
+        """The objects that the hand needs room around. By default all of them."""
+        return self.objects()
+
     def reserved(self) -> list[Array]:
         """Boxes that the task needs free of props, such as a goal or the path to it.
 
-        Only x and y count. The objects get room around them without being listed here.
+        Only x and y count. The `handled` objects get room without being listed here.
         """
         return []
+
+    def view(self) -> Callable[[Array], bool]:
+        """A test of whether a prop with a given centre would be seen, as the scene stands now.
+
+        By default it passes everywhere, and props may stand anywhere on the table.
+        """
+        return lambda point: True
 
     @abstractmethod
     def props(self) -> list[str]:

@@ -82,6 +82,9 @@ class Finish(NamedTuple):
 class Materials(Part, ABC):
     """The look of named surfaces. Changing a surface changes none that has another role."""
 
+    top_role = "table"
+    """The role of what the task's objects stand on."""
+
     @abstractmethod
     def surfaces(self, role: str) -> list[str]:
         """The visible surfaces in one of ROLES, which may be none.
@@ -110,5 +113,10 @@ class Materials(Part, ABC):
         One tile should span about a metre.
         """
 
+    def tops(self) -> list[str]:
+        """The surfaces of the table's top, or of what stands in for it."""
+        return self.surfaces(self.top_role)
+
     def offers(self) -> Offers:
-        return {"surface": {role: {} for role in ROLES if self.surfaces(role)}}
+        surfaces = {role: self.surfaces(role) for role in ROLES} | {"table": self.tops()}
+        return {"surface": {role: {} for role in ROLES if surfaces[role]}}

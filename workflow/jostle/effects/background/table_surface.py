@@ -28,11 +28,11 @@ class TableSurface(VisualEffect):
     def values(self) -> dict[str, Any]:
         return {
             top: {"color": self.materials.color(top), **self.materials.finish(top)._asdict()}
-            for top in self.materials.surfaces("table")
+            for top in self.materials.tops()
         }
 
     def apply(self) -> None:
-        for top in self.materials.surfaces("table"):
+        for top in self.materials.tops():
             finish = self.materials.finish(top)._replace(
                 metallic=self.args["metallic"], roughness=self.args["roughness"]
             )

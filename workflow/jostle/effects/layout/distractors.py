@@ -12,7 +12,7 @@ from jostle.scenes.scene import Array
 
 MOST_PROPS = 30
 ROOM_TO_GRASP = 0.07
-"""The space kept free around each of the task's objects, in metres."""
+"""The space kept free around each object that the task handles, in metres."""
 GAP = 0.01
 """A prop's least distance from anything else, in metres."""
 PLACES_TRIED = 2000
@@ -53,7 +53,7 @@ class Distractors(WorldEffect):
         return {name: self.layout.pose(name)[:3, 3] for name in self.layout.props()}
 
     def apply(self) -> None:
-        table, taken = self.layout.table(), self._taken()
+        table, taken, shows = self.layout.table(), self._taken(), self.layout.view()
         props: list[Prop] = []
         for _ in range(self.args["count"]):
             prop = self._draw_prop()
@@ -66,12 +66,12 @@ class Distractors(WorldEffect):
             places[:, 2] = table[1, 2] + reach[2]
             low, high = np.reshape(taken, (-1, 2, 1, 3)).swapaxes(0, 1)
             blocked = ((low < places + reach) & (high > places - reach)).all(axis=2).any(axis=0)
-            if blocked.all():
+            position = next(filter(shows, places[~blocked]), None)
+            if position is None:
                 raise JostleError(
                     f"The table has room for only {len(props)} of {self.args['count']} "
                     "distractors. Lower their `count`."
                 )
-            position = places[blocked.argmin()]
             props.append(prop._replace(position=position))
             taken.append(_grown(np.array([position - reach, position + reach]), GAP))
         if props:
@@ -79,11 +79,11 @@ class Distractors(WorldEffect):
 
     def _taken(self) -> list[Array]:
         layout = self.layout
-        columns = [_grown(layout.bounds(name), ROOM_TO_GRASP) for name in layout.objects()]
+        columns = [_grown(layout.bounds(name), ROOM_TO_GRASP) for name in layout.handled()]
         columns += [np.array(box, float) for box in layout.reserved()]
         for column in columns:
             column[:, 2] = -np.inf, np.inf
-        solids = [*layout.obstacles(), *map(layout.bounds, layout.props())]
+        solids = [*layout.obstacles(), *map(layout.bounds, layout.objects() + layout.props())]
         return columns + [_grown(box, GAP) for box in solids]
 
     def _draw_prop(self) -> Prop:

@@ -24,12 +24,12 @@ def objective(env: Any, instruction: str) -> Objective:
     carried = [goal.subject for goal in goals if goal.subject]
     worked = [body for _, name, *_ in predicates for body in _moving_parts(env, name)]
     needs_grasp = bool(carried) and not instruction.startswith("push")
-    owners = (_owner(env, name) for _, *names in problem["goal_state"] for name in names)
+    owners = (owner(env, name) for _, *names in problem["goal_state"] for name in names)
     return Objective(
         targets=carried or worked,
         milestones=[REACHED, *[GRASPED] * needs_grasp, *(goal.name for goal in goals)],
         goals=goals,
-        equipment=[owner.root_body for owner in owners if owner],
+        equipment=[each.root_body for each in owners if each],
         table_height=env.workspace_offset[2],
     )
 
@@ -48,17 +48,21 @@ def _goal(env: Any, predicate: Sequence[str]) -> Goal:
 
     if len(names) == 1:
         return Goal(name, holds)
-    return Goal(name, holds, _owner(env, names[0]).root_body, is_near)
+    return Goal(name, holds, owner(env, names[0]).root_body, is_near)
 
 
-def _owner(env: Any, name: str) -> Any:
+def owner(env: Any, name: str) -> Any:
     """The object or fixture that a name stands for or is a region of. None for a table's region."""
     name = getattr(env.object_states_dict[name], "parent_name", name)
     return env.objects_dict.get(name) or env.fixtures_dict.get(name)
 
 
+def joints(env: Any, name: str) -> list[str]:
+    """The joints of a fixture or a region, such as a knob's or one drawer's."""
+    return list((env.object_sites_dict.get(name) or owner(env, name)).joints or ())
+
+
 def _moving_parts(env: Any, name: str) -> list[str]:
-    """The bodies that the joints of a fixture or a region move, such as a knob or one drawer."""
     model = env.sim.model
-    joints = (env.object_sites_dict.get(name) or _owner(env, name)).joints or ()
-    return [model.body_id2name(model.jnt_bodyid[model.joint_name2id(joint)]) for joint in joints]
+    bodies = (model.jnt_bodyid[model.joint_name2id(joint)] for joint in joints(env, name))
+    return [model.body_id2name(body) for body in bodies]

@@ -8,7 +8,10 @@ from jostle.errors import JostleError, options
 from jostle.scenes.handling import Objective
 from jostle.scenes.libero import suites
 from jostle.scenes.libero.installation import GET_ASSETS, import_libero, read_starts
+from jostle.scenes.libero.layout import LiberoLayout
 from jostle.scenes.libero.objective import objective
+from jostle.scenes.libero.wordings import WORDINGS
+from jostle.scenes.optics import Materials
 from jostle.scenes.robosuite.scene import RobosuiteScene
 from jostle.scenes.scene import Array, Outcome, SceneSettings, Start
 
@@ -19,6 +22,8 @@ OPEN_HAND = np.array([0, 0, 0, 0, 0, 0, -1.0])
 
 
 class LiberoScene(RobosuiteScene):
+    wordings = WORDINGS
+
     def __init__(self, task: str, settings: SceneSettings) -> None:
         for name in settings.options:
             if name not in OPTIONS:
@@ -30,6 +35,8 @@ class LiberoScene(RobosuiteScene):
         super().__init__(task, settings)
         self.step_limit = suites.STEP_LIMITS[self._suite]
         self.params = [suites.START_PARAM]
+        if settings.cameras and not self.part(Materials).tops():
+            self.part(Materials).top_role = "floor"
 
     def build(self) -> Any:
         from libero.libero.envs.env_wrapper import ControlEnv
@@ -47,6 +54,9 @@ class LiberoScene(RobosuiteScene):
                 raise
             raise JostleError(f"LIBERO's assets are incomplete ({error}). {GET_ASSETS}") from error
         return self._wrapper.env
+
+    def make_layout(self) -> LiberoLayout:
+        return LiberoLayout(self.env, self.simulation, self._resume)
 
     def reset(self, start: Start) -> None:
         """Load a pinned start state. It omits the fixtures' places, which come from the seed."""

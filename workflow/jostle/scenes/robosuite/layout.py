@@ -21,6 +21,16 @@ def has_table(model: Any) -> bool:
     return bool(mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_GEOM, TABLE) >= 0)
 
 
+def around(boxes: Any) -> Array:
+    """The smallest box that holds all the boxes."""
+    return np.array([np.min(boxes, axis=(0, 1)), np.max(boxes, axis=(0, 1))])
+
+
+def with_room(box: Array) -> Array:
+    """A fixture's box, and the room that a hand needs around it."""
+    return box + ROOM_AROUND_FIXTURES * np.array([[-1], [1]])
+
+
 class RobosuiteLayout(Layout):
     """A robosuite task's table. `reattach` is called after props replace the model and data."""
 
@@ -41,8 +51,7 @@ class RobosuiteLayout(Layout):
         return [name for name in self._loose() if name not in self.props()]
 
     def bounds(self, name: str) -> Array:
-        boxes = self._boxes()[self._solid() & self._parts_of([name])]
-        return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
+        return around(self._boxes()[self._solid() & self._parts_of([name])])
 
     def pose(self, name: str) -> Array:
         free, rotation = self._loose()[name], np.zeros(9)
@@ -63,8 +72,7 @@ class RobosuiteLayout(Layout):
     def reserved(self) -> list[Array]:
         """Boxes around the fixtures, such as a peg or a door."""
         robots = [robot.robot_model.root_body for robot in self._env.robots]
-        fixtures = self._above_table(~self._parts_of([*self._loose(), *robots]))
-        return [box + ROOM_AROUND_FIXTURES * np.array([[-1], [1]]) for box in fixtures]
+        return list(map(with_room, self._above_table(~self._parts_of([*self._loose(), *robots]))))
 
     def props(self) -> list[str]:
         return [f"{PROP_PREFIX}{index}" for index in range(len(self._props))]
@@ -117,9 +125,9 @@ class RobosuiteLayout(Layout):
         boxes = self._boxes()
         return list(boxes[geoms & self._solid() & (boxes[:, 1, 2] > self.table()[1, 2] + 1e-6)])
 
-    def _boxes(self) -> Array:
-        """The bounding box of each geom."""
-        model, data = self._simulation.model, self._simulation.scratch()
+    def _boxes(self, data: Any = None) -> Array:
+        """The bounding box of each geom: as it stands now, or in `data`."""
+        model, data = self._simulation.model, data or self._simulation.scratch()
         axes = data.geom_xmat.reshape(-1, 3, 3)
         centres = data.geom_xpos + np.einsum("gij,gj->gi", axes, model.geom_aabb[:, :3])
         halves = np.einsum("gij,gj->gi", abs(axes), model.geom_aabb[:, 3:])

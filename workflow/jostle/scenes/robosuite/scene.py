@@ -65,6 +65,8 @@ INSTRUCTIONS = {
 class RobosuiteScene(Scene):
     """A robosuite task. A benchmark on robosuite overrides `build`, `reset` and `instruction`."""
 
+    wordings = WORDINGS
+
     def __init__(self, task: str, settings: SceneSettings) -> None:
         super().__init__(task, settings)
         self.simulation = Simulation(settings.actuator_limits, self._reobserving)
@@ -83,12 +85,12 @@ class RobosuiteScene(Scene):
             MujocoActuators(self.simulation, commanded),
             MujocoBodies(self.simulation),
             RobosuiteArms(self.env, self.simulation),
-            Wordings(task, settings, WORDINGS.get(task)),
+            Wordings(task, settings, self.wordings.get(task)),
             *visual_parts(self.renderer, list(settings.cameras)),
         ]
-        if has_table(self.simulation.model):
+        if layout := self.make_layout():
             # Last, so that it is restored first: the others must find the model without props.
-            self.parts.append(RobosuiteLayout(self.env, self.simulation, self._resume))
+            self.parts.append(layout)
         self.action_size = self.env.action_dim
         self.step_limit = self.env.horizon
         self.params = self.objects.params()
@@ -101,6 +103,11 @@ class RobosuiteScene(Scene):
     def build(self) -> Any:
         """The environment, with no renderer of its own."""
         return make_environment(self.task, self.settings.options)
+
+    def make_layout(self) -> RobosuiteLayout | None:
+        if not has_table(self.simulation.model):
+            return None
+        return RobosuiteLayout(self.env, self.simulation, self._resume)
 
     def reset(self, start: Start) -> None:
         self.env.rng.bit_generator.state = np.random.PCG64(start.seed).state
