@@ -7,7 +7,7 @@ from random import Random
 from jostle.analysis.hunting.hunt import Hunt
 from jostle.analysis.hunting.terms import Axis, Outcome
 
-RUNGS = 8
+RUNGS = 10
 
 
 def _logistic(x):
@@ -53,8 +53,11 @@ class World:
         return Outcome.SUCCESS if luck.random() < self.chance(trial.levels) else Outcome.FAILURE
 
 
-def planted(seed, axes=40, sizes=(1, 1, 1, 2, 2, 3), sharing=False, rivals=0, **keys):
-    """A world with causes of these sizes. With `sharing`, each larger one shares an axis."""
+def planted(seed, axes=40, sizes=(1, 1, 1, 2, 2, 3), sharing=False, rivals=0, load=0, **keys):
+    """A world with causes of these sizes. With `sharing`, the larger ones form a chain of axes.
+
+    `load` is the most that an axis outside the causes harms by itself.
+    """
     random = Random(f"planted {seed}")
     declared = [
         Axis(RUNGS, rivals=(axis + 1,) if axis < 2 * rivals and axis % 2 == 0 else ())
@@ -67,7 +70,8 @@ def planted(seed, axes=40, sizes=(1, 1, 1, 2, 2, 3), sharing=False, rivals=0, **
         if sharing and size > 1 and causes and len(causes[-1]) > 1:
             members[0] = list(causes[-1])[-1]
         causes.append({axis: random.uniform(0.15, 0.8) for axis in members})
-    return World(declared, causes, seed=seed, **keys)
+    loads = {a: random.uniform(0, load) for a in range(axes) if all(a not in c for c in causes)}
+    return World(declared, causes, loads=loads if load else {}, seed=seed, **keys)
 
 
 def follow(hunt, play):
@@ -81,22 +85,25 @@ def follow(hunt, play):
         outcomes = [play(trial) for trial in asked[-1]]
 
 
-def hunt_in(world, episodes, **keys):
-    hunt = Hunt(world.axes, episodes, **keys)
+def hunt_in(world, episodes, method=Hunt, **keys):
+    hunt = method(world.axes, episodes, **keys)
     follow(hunt, world.play)
     return hunt.findings()
 
 
-def score(world, confirmed):
-    """How many causes these levels name, how many at the right levels too, and how many are false.
+def score(world, findings):
+    """How many causes are confirmed, how many at the right levels too, and how much that is false.
 
-    A level is right within a quarter of the range. Any set of members but a cause's is false.
+    A level is right within a quarter of the range. Other members than a cause's are false, unless
+    their loads do take away a quarter of the successes, and each of them has one.
     """
     named = sized = false = 0
-    for levels in confirmed:
+    for levels in (each.levels for each in findings.weaknesses if each.confirmed):
         shares = world.shares(levels)
-        cause = next((cause for cause in world.causes if cause.keys() == shares.keys()), None)
-        false += cause is None
-        named += cause is not None
-        sized += cause is not None and all(abs(shares[a] - cause[a]) <= 0.25 for a in cause)
+        if cause := next((cause for cause in world.causes if cause.keys() == shares.keys()), None):
+            named += 1
+            sized += all(abs(shares[axis] - edge) <= 0.25 for axis, edge in cause.items())
+        else:
+            harms = world.chance(levels) <= 0.75 * world.chance(())
+            false += not (harms and shares.keys() <= world.loads.keys())
     return named, sized, false

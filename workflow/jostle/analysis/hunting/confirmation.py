@@ -56,7 +56,7 @@ class Claim:
 def cost(claims: Sequence[Claim]) -> int:
     """The hunted policy's episodes that confirming would take, with room for some second looks."""
     arms = {arm for claim in claims for arm in (claim.own, *claim.controls) if not arm[1]}
-    return _LOOKS[0] * (len(arms) + (len(arms) + 1) // 3)
+    return _LOOKS[0] * (len(arms) + 2 * len(arms) // 3)
 
 
 class Confirmation:

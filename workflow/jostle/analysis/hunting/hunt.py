@@ -25,6 +25,9 @@ class Hunt:
     It takes at most `episodes` trials of each policy. `starts` is how many the scene has.
     """
 
+    searching = Search
+    """The way in which it comes by suspects, which the benchmark's baselines replace."""
+
     def __init__(
         self,
         axes: Sequence[Axis],
@@ -38,7 +41,7 @@ class Hunt:
         self._episodes, self._against = episodes, against
         self._left = {False: episodes, True: episodes}
         self._space, self._ledger = Space(axes), Ledger(searched)
-        self._search = Search(self._space, self._ledger, together, against)
+        self._search = self.searching(self._space, self._ledger, together, against)
         self._confirmation = Confirmation([], self._left)
         self._all_at_once: float | None = None
         self._all_at_once_measured = False
@@ -55,19 +58,22 @@ class Hunt:
 
     def findings(self) -> Findings:
         """What it knows from the outcomes that it has been sent."""
-        claims, suspects = self._claims(), self._search.suspects.found
+        claims = self._claims()
         shared = [claim.levels for claim in claims if self._confirmation.is_shared(claim)]
         weaknesses = [
             self._confirmation.weakness(claim, self._example(claim))
             for claim in claims
             if claim.levels not in shared
         ]
+        padded = {w.levels for w in weaknesses if any(_pads(w, other) for other in weaknesses)}
+        weaknesses = [each for each in weaknesses if each.levels not in padded]
+        suspects = [each for each in self._search.suspects.found if each.levels not in padded]
         weaknesses.sort(key=lambda w: (not w.confirmed, self._space.harshness(w.levels)))
         left_out = dict.fromkeys(self._search.missed, Outcome.MISSED)
         for suspect in suspects:
             if len(suspect.levels) == 1 and self._trouble(suspect) is Outcome.ERROR:
                 left_out[suspect.levels[0][0]] = Outcome.ERROR
-        withstood = self._search.withstood()
+        withstood = self._search.withstood(suspects)
         settled = {*withstood, *left_out, *(axis for s in suspects for axis in s.family)}
         clean = self._confirmation.clean
         return Findings(
@@ -105,7 +111,7 @@ class Hunt:
         return self._kept_for_confirmation() + spare
 
     def _measure_all_at_once(self) -> Asking[None]:
-        withstood = set(self._search.withstood())
+        withstood = set(self._search.withstood(self._search.suspects.found))
         # An order of its own keeps this choice among rivals the same under every budget.
         order = Space(self._space.axes).shuffled(self._space.wholes)
         if group := self._space.pack(axis for axis in order if axis in withstood):
@@ -140,3 +146,14 @@ class Hunt:
         record = self._ledger.record(claim.levels)
         starts = (start for start, outcome in record.outcomes.items() if outcome is record.trouble)
         return next((Trial(claim.levels, start) for start in starts), None)
+
+
+def _pads(weakness: Weakness, other: Weakness) -> bool:
+    """Whether a weakness only adds members or harshness to a confirmed one, and so is no news."""
+    rungs = dict(weakness.levels)
+    return (
+        other.confirmed
+        and other is not weakness
+        and other.crash >= weakness.crash
+        and all(rungs.get(axis, -1) >= rung for axis, rung in other.levels)
+    )

@@ -7,7 +7,7 @@ from itertools import combinations, islice
 from jostle.analysis.hunting.ledger import BAD, Ledger
 from jostle.analysis.hunting.questions import Asking, Questions, answers, side_by_side
 from jostle.analysis.hunting.space import Space
-from jostle.analysis.hunting.suspects import Suspects
+from jostle.analysis.hunting.suspects import Suspect, Suspects
 from jostle.analysis.hunting.terms import BATCH, Outcome
 
 _CLEAN_LOOKS = ((8, 0.85), (16, 0.65), (24, 0.5))  # Trials, and the rate that is then enough.
@@ -45,9 +45,9 @@ class Search:
         self._tasks.append(self._stages())
         return side_by_side(self._tasks)
 
-    def withstood(self) -> list[int]:
-        """The axes whose harsh end was passed, and which are in no suspect."""
-        blamed = {axis for s in self.suspects.found for axis in (*s.family, *dict(s.levels))}
+    def withstood(self, suspects: Sequence[Suspect]) -> list[int]:
+        """The axes whose harsh end was passed, and which are in none of these suspects."""
+        blamed = {axis for s in suspects for axis in (*s.family, *dict(s.levels))}
         return [a for a in range(len(self._space.axes)) if a not in blamed and self._survived(a)]
 
     def _stages(self) -> Asking[None]:
@@ -127,9 +127,11 @@ class Search:
             if len(lead) > 1 and self._space.allows(lead):
                 yield from self._shrink(lead)
         seeds = self._uncovered()
-        while groups := [
+        while packed := [
             self._space.pack([*seed, *self._free()], self._largest) for seed in islice(seeds, BATCH)
         ]:
+            # Equal groups would share one trial, and its luck would count several times.
+            groups = list({frozenset(group): group for group in packed}.values())
             passed = yield from answers(map(self._passes_once, groups))
             self._largest += all(passed)
             for group, passes in zip(groups, passed, strict=True):
@@ -140,7 +142,7 @@ class Search:
         levels = self._space.levels(group)
         before = self._ask.record(levels).count(BAD)
         record = yield from self._ask.play(levels, len(self._ask.record(levels)) + 1)
-        if record.count(BAD) > before:
+        if record.count(BAD) > min(before, len(record) // 2):
             return False
         for axis in group:
             self._passed[axis] |= 1 << self._passes
@@ -150,8 +152,9 @@ class Search:
     def _uncovered(self) -> Iterator[tuple[int, ...]]:
         """Each small set that, when its turn comes, has passed in too few groups."""
         passed = self._passed
-        for size in range(2, min(self._together, _LARGEST_COVERED) + 1):
-            for needed in range(1, _PASSES + 1):
+        largest = min(self._together, _LARGEST_COVERED)
+        for size in range(2, largest + 1):
+            for needed in range(1, _PASSES + 1 + (size == largest)):
                 axes = sorted(self._free(), key=lambda axis: -self._edges[axis])
                 for place, last in enumerate(axes):
                     for others in combinations(axes[:place], size - 1):

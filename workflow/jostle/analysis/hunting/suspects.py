@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import prod
 
 from jostle.analysis.hunting.ledger import Ledger
 from jostle.analysis.hunting.questions import Asking, Questions, answers
 from jostle.analysis.hunting.space import Space
 from jostle.analysis.hunting.terms import Levels, Outcome
 
-_STEPS = 8  # A level is wanted to within one such part of its range.
+_NEARLY_ALL = 0.85  # The share of the harsh ends' harm that the reported levels should do.
 
 
 @dataclass(eq=False)
@@ -79,24 +80,34 @@ class Suspects:
         return self._ask.record(levels).trouble is Outcome.CRASH
 
     def _size(self, suspect: Suspect, ask: Questions) -> Asking[None]:
-        """Find each member's edge with the others harsh, then raise all until it clearly fails."""
+        """Find each member's edge with the others harsh, and check them together."""
         harsh = suspect.levels
-        edges = yield from answers(self._edge_of(axis, harsh, ask) for axis, _ in harsh)
-        for step in range(_STEPS + 1):
-            levels = tuple(
-                (axis, min(edge + step * (top + 1) // _STEPS, top))
-                for (axis, top), edge in zip(harsh, edges, strict=True)
-            )
-            if levels == harsh or (yield from ask.fails_clearly(levels)):
-                suspect.levels = levels
-                break
+        harms = yield from answers(ask.harms(self._ladder(axis, harsh)) for axis, _ in harsh)
+        levels = tuple(zip(dict(harsh), _likely_rungs(harms), strict=True))
+        if (yield from ask.fails_mostly(levels)):
+            for axis, rung in levels:
+                milder = _with(levels, axis, rung - 1)
+                if rung and not ask.record(_with(harsh, axis, rung - 1)).results.successes:
+                    levels = milder if (yield from ask.always_fails(milder)) else levels
+        else:  # Harms add up, so that an edge lies further out when the others are mild.
+            while levels != harsh and not (yield from ask.fails_clearly(levels)):
+                levels = tuple((a, min(rung + 1, self._space.top(a))) for a, rung in levels)
+        suspect.levels = levels
         if self._against:
             other = Questions(self._ledger, against=True)
             suspect.shared = yield from other.fails(suspect.levels)
 
-    def _edge_of(self, axis: int, harsh: Levels, ask: Questions) -> Asking[int]:
-        top = self._space.top(axis)
-        if not top:
-            return 0
-        chain = [tuple((dict(harsh) | {axis: rung}).items()) for rung in range(top)]
-        return (yield from ask.edge(chain, [1] * (top + 1), 0.8, slack=(top + 1) // _STEPS))
+    def _ladder(self, axis: int, harsh: Levels) -> list[Levels]:
+        return [_with(harsh, axis, rung) for rung in range(self._space.axes[axis].rungs)]
+
+
+def _with(levels: Levels, axis: int, rung: int) -> Levels:
+    return tuple((dict(levels) | {axis: rung}).items())
+
+
+def _likely_rungs(harms: list[list[float]]) -> list[int]:
+    """Each member's rung, such that together they should do nearly all of their harm."""
+    rungs = [0] * len(harms)
+    while prod(each := [h[rung] for h, rung in zip(harms, rungs, strict=True)]) < _NEARLY_ALL:
+        rungs[each.index(min(each))] += 1
+    return rungs
