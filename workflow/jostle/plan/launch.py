@@ -12,6 +12,7 @@ from jostle.plan.plan import Plan, PlannedScene, Scenario, Setup
 from jostle.policies.policy import PolicySettings
 from jostle.scenes.scene import SceneSettings
 from jostle.study.config import Config, PolicyConfig
+from jostle.study.families import filled
 from jostle.study.measures import Threshold
 
 
@@ -23,12 +24,7 @@ def python_command(interpreter: str | None, folder: Path) -> str:
 
 
 def with_task(value: Any, task: str) -> Any:
-    """Put the task in place of `{task}`, and leave other braces as they are."""
-    if isinstance(value, dict):
-        return {key: with_task(item, task) for key, item in value.items()}
-    if isinstance(value, list):
-        return [with_task(item, task) for item in value]
-    return value.replace("{task}", task) if isinstance(value, str) else value
+    return filled(value, "{task}", task)
 
 
 def scene_request(

@@ -184,6 +184,7 @@ def _library_faults(sets: list[SetExpansion], setups: Setups) -> Iterator[str]:
 def _resolved_config(study: Study, faults: list[str]) -> PlannedConfig:
     config = study.config.model_dump(mode="json")
     config["baseline"] = config["baseline"] or next(iter(config["policies"]))
+    config["runs"] = study.runs
     for name, scene in config["scenes"].items():
         scene["tasks"] = study.tasks(name)
         if path := scene["instructions"]:

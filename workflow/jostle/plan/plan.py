@@ -47,6 +47,8 @@ class PlannedConfig(Config):
 
     scenes: dict[str, PlannedScene]  # type: ignore[assignment]
     baseline: str
+    runs: dict[str, dict[str, str]] = {}
+    """Each training run's policies, by checkpoint."""
 
 
 class PlannedSet(BaseModel, extra="allow", frozen=True):

@@ -88,7 +88,7 @@ class Setups:
         with self._noting("scenes", "scene", scene):
             self.scene_parts[scene, task] = self._scene_parts(scene, task)
         for policy in self.study.policies(scene) if (scene, task) in self.scene_parts else ():
-            with self._noting("policies", "policy", policy):
+            with self._noting("policies", "policy", self.study.declared(policy)):
                 own = self.scene_parts[scene, task]
                 source, files = self._policy_parts(scene, task, policy)
                 identity = Identity(

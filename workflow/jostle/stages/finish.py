@@ -44,6 +44,8 @@ def _print_analyses(run: Path) -> None:
     if (run / "robustness.json").exists():
         print_robustness(read_json(run / "robustness.json"))
     print_comparison(read_json(run / "compare.json"))
+    if (run / "training.json").exists():
+        print(*(each["summary"] for each in read_json(run / "training.json")["runs"]), sep="\n")
 
 
 def _faults(audit: dict[str, Any], work: Work) -> Iterator[str]:

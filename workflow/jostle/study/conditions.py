@@ -60,8 +60,8 @@ def conditions(set_id: str, checked: Sequence[Checked]) -> Iterator[Condition]:
         )
     prefix = prefixes([item.fixed.type for item in checked])
     names = [name for _, name in swept]
-    labels = {
-        (index, name): _labels(name if names.count(name) == 1 else prefix[index] + name, sweep)
+    labelled = {
+        (index, name): labels(name if names.count(name) == 1 else prefix[index] + name, sweep)
         for (index, name), sweep in swept.items()
     }
     for picks in itertools.product(*(range(len(sweep.values)) for sweep in swept.values())):
@@ -70,7 +70,7 @@ def conditions(set_id: str, checked: Sequence[Checked]) -> Iterator[Condition]:
         for (index, name), pick in chosen.items():
             values[index][name] = swept[index, name].values[pick]
         resolved = [item.resolve(values[place], place) for place, item in enumerate(checked)]
-        parts = {slot: labels[slot][pick] for slot, pick in chosen.items()}
+        parts = {slot: labelled[slot][pick] for slot, pick in chosen.items()}
         level = resolved[0].values[axis] if axis else None
         has_level = level is not None and not is_draw(level)
         yield Condition(
@@ -92,7 +92,7 @@ def _axis(checked: Sequence[Checked]) -> str | None:
     return "probability" if by_rate else own
 
 
-def _labels(name: str, sweep: Sweep) -> list[str]:
+def labels(name: str, sweep: Sweep) -> list[str]:
     exact = [value if isinstance(value, str) else canonical_json(value) for value in sweep.values]
     short = [
         f"{value:g}" if isinstance(value, float) else text

@@ -9,6 +9,7 @@ from pydantic import (
     Field,
     TypeAdapter,
     ValidationError,
+    WithJsonSchema,
     WrapValidator,
     model_validator,
 )
@@ -46,6 +47,11 @@ MOST_HISTORY = 1000
 SERVER_KEYS = ("version", "serve", "api_key_env", "chunk_size", "ignore_greeting")
 PYTHON_KEYS = ("args", "path")
 POLICY_KINDS = ("python", *KINDS, "openpi", "vla_eval")
+
+# A sweep is taken out before the keys are checked: see families.py.
+_COUNT_OR_SWEEP = {
+    "anyOf": [{"type": "integer", "minimum": 1}, {"type": "object", "required": ["sweep"]}, {"type": "null"}]
+}
 
 Side = Annotated[Count, Field(le=MOST_PIXELS_A_SIDE)]
 
@@ -178,8 +184,8 @@ class PolicyConfig(Model):
     """The scene gets `scale` times the action, plus `offset`."""
     api_key_env: Name | None = None
     """The environment variable that holds the server's key."""
-    replan: Count | None = None
-    """How many actions of each chunk are used. All by default."""
+    replan: Annotated[Count | None, WithJsonSchema(_COUNT_OR_SWEEP)] = None
+    """How many actions of each chunk are used. All by default. A sweep gives a policy each."""
     chunk_size: Count | None = None
     """How many actions a vla-eval server queues after each observation that it looks at."""
     ignore_greeting: Names = []

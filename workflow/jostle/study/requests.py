@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 from jostle.errors import JostleError, options
 from jostle.study.config import SensitivityOptions
+from jostle.study.model import refusal
 from jostle.study.scenarios import HuntOptions, ScenarioSet
 from jostle.study.study import DeclaredSet, Study, checked, read_config
 
@@ -31,10 +32,13 @@ class HuntRequest:
     def study(self, config: Path, overrides: Mapping[str, Any]) -> Study:
         """A study with a hunt on each scene that one of the policies runs on."""
         study, against = read_config(config, overrides), self.options.against
+        if study.faults:
+            raise refusal(study.faults)
         known = study.config.policies
-        _refuse_unknown("policy", filter(None, [*self.policies, against]), known)
+        named = [policy for name in self.policies for policy in study.named(name)]
+        _refuse_unknown("policy", filter(None, [*named, against]), known)
         _refuse_unknown("scene", self.scenes, study.config.scenes)
-        study = with_policies(study, [*(self.policies or known), *filter(None, [against])])
+        study = with_policies(study, [*(named or known), *filter(None, [against])])
         usable = [
             scene
             for scene in study.config.scenes

@@ -1,13 +1,14 @@
 """A study: its two files, read and checked against each other."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from jostle.errors import JostleError, options
 from jostle.scenes.backends import find_backend
 from jostle.study.config import Config
+from jostle.study.families import Member, members, without_swept_replans
 from jostle.study.model import parse, refusal
 from jostle.study.scenarios import Scenarios, ScenarioSet
 from jostle.study.yaml_file import Keys, YamlFile, read_yaml
@@ -36,13 +37,37 @@ class Study:
     config: Config
     file: YamlFile
     sets: list[DeclaredSet]
+    members: dict[str, Member] = field(default_factory=dict)
+    """What each of the config's policies was declared as."""
+    faults: Sequence[str] = ()
+    """Why some declared policies couldn't be turned into those that they stand for."""
 
     @property
     def folder(self) -> Path:
         return self.file.path.parent
 
     def where(self, *keys: str | int) -> str:
+        match keys:
+            case ("policies", str(name), *rest):
+                return self.file.where(("policies", self.declared(name), *rest))
         return self.file.where(keys)
+
+    def declared(self, policy: str) -> str:
+        """A policy's name in config.yaml, which it may share with the rest of its family."""
+        return self.members[policy].declared if policy in self.members else policy
+
+    def named(self, name: str) -> list[str]:
+        """The policies that a name stands for: a family's, or else just that one."""
+        return [each for each in self.config.policies if self.declared(each) == name] or [name]
+
+    @property
+    def runs(self) -> dict[str, dict[str, str]]:
+        """Each training run's policies, by checkpoint."""
+        runs: dict[str, dict[str, str]] = {}
+        for name, member in self.members.items():
+            if member.run and member.checkpoint and name in self.config.policies:
+                runs.setdefault(member.run, {})[member.checkpoint] = name
+        return runs
 
     def tasks(self, scene: str, named: list[str] | None = None) -> list[str]:
         """The tasks `named`, or else the scene's, with a suite's indexes turned into names."""
@@ -77,12 +102,34 @@ def read_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Study
         raise JostleError(f"There is no {path} here. Go to a study, or make one: jostle init DIR")
     file = read_yaml(path)
     content = _merged(file.content, overrides) if overrides else file.content
-    return Study(parse(Config, file, content), file, [])
+    content, replans = without_swept_replans(content)
+    return _with_families(Study(parse(Config, file, content), file, []), replans)
+
+
+def _with_families(study: Study, replans: Mapping[str, Any]) -> Study:
+    """The study with the policies that each declared one stands for."""
+    config, found, faults = study.config, dict[str, Member](), []
+    for name, keys in config.policies.items():
+        where = f"{study.where('policies', name)}: policy '{name}'"
+        try:
+            family = list(members(name, keys, replans.get(name), study.folder))
+        except JostleError as error:
+            faults.append(f"{where}: {error}")
+            family = [Member(name, keys, name)]  # Its scenes can still be probed.
+        for member in family:
+            if found.setdefault(member.name, member) is not member:
+                faults.append(f"{where}: two policies would be called '{member.name}'. Rename one.")
+    policies = {name: member.keys for name, member in found.items()}
+    study = Study(config.model_copy(update={"policies": policies}), study.file, [], found, faults)
+    # A family's first policy stands for it.
+    baseline = config.baseline or (next(iter(config.policies)) if len(config.policies) == 1 else None)
+    baseline = baseline and (baseline if baseline in policies else study.named(baseline)[0])
+    return replace(study, config=study.config.model_copy(update={"baseline": baseline}))
 
 
 def checked(study: Study) -> Study:
     """The study, unless its config and its sets contradict themselves or each other."""
-    if faults := [*_config_faults(study), *_set_faults(study)]:
+    if faults := study.faults or [*_config_faults(study), *_set_faults(study)]:
         raise refusal(faults)
     return study
 

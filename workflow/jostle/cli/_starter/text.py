@@ -1,0 +1,41 @@
+"""A new study's two files, as a person would write them."""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+_PLAIN = re.compile(r"(?!(?i:true|false|null|yes|no|on|off)$)([A-Za-z_/]|\.\.?/)[\w./-]*", re.ASCII)
+
+
+def flow(value: Any) -> str:
+    """A value on one line of YAML."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(flow, value))}]"
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    if isinstance(value, str) and _PLAIN.fullmatch(value):
+        return value
+    return json.dumps(value, ensure_ascii=not str(value).isprintable())
+
+
+def comment(text: str, indent: int = 0) -> list[str]:
+    start = " " * indent + "# "
+    return textwrap.wrap(text, 100, initial_indent=start, subsequent_indent=start)
+
+
+def block(keys: Mapping[str, Any], indent: int = 0, notes: Mapping[str, str] = {}) -> list[str]:
+    """A line for each key, under its note. A note without its key stands at the end."""
+    lines = []
+    for key in {**keys, **notes}:
+        lines += comment(notes.get(key, ""), indent)
+        lines += [f"{' ' * indent}{flow(key)}: {flow(keys[key])}"] if key in keys else []
+    return lines
+
+
+def file_text(schema: str, *paragraphs: Iterable[str]) -> str:
+    body = "\n\n".join(filter(None, map("\n".join, paragraphs)))
+    return f"# yaml-language-server: $schema=schemas/{schema}.json\n{body}\n"
