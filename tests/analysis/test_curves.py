@@ -44,7 +44,7 @@ def test_half_is_half_of_the_clean_rate():
         ({1: 20, 2: 19, 3: 16}, 20, "doesn't fall to half", [3, None]),
         ({1: 16, 2: 19, 3: 20}, 20, "doesn't fall to half", [None, 1]),
         ({1: 20, 2: 20, 3: 20}, 20, "doesn't fall to half", None),
-        ({1: 20, 2: 20, 3: 9}, 20, "only outside the sweep", [2, None]),
+        ({1: 20, 2: 20, 3: 9}, 20, "between 2 and 3 in these episodes, too uncertainly", [2, None]),
         ({1: 5, 2: 0, 3: 0}, 20, "at every level", [None, 1]),
         ({0.1: 0, 1: 20, 10: 0}, 20, "both falls and rises", None),
         ({1: 0, 2: 0}, 0, "never succeeds", None),

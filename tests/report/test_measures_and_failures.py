@@ -18,7 +18,7 @@ STAGES = ["grasped", "<b>lifted</b>"]
 @pytest.fixture(autouse=True)
 def without_figures(monkeypatch):
     monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
-    monkeypatch.setattr("jostle.report.figures.sweep_figures", lambda _: [])
+    monkeypatch.setattr("jostle.report.figures.sweep_figures", lambda *_: [])
 
 
 def page_of(run):

@@ -96,13 +96,13 @@ def test_the_first_screen_says_who_is_worse_where_and_at_what_level(page):
 
 
 def test_the_first_screen_says_what_cannot_be_trusted(page):
-    assert "2 episodes ended in an error (2 with new)" in page["aside"]
-    assert "the weights are on fire" in page["aside"]
-    assert "In 2 episodes, a perturbation never fired. They are left out of late." in page["aside"]
-    assert "old never read states in late" in page["aside"]
-    assert "new never read" not in page["aside"]
-    assert "only 13 valid episodes" in page["aside"]
-    assert "No episode was left out" not in page["aside"]
+    assert "2 episodes ended in an error (2 with new)" in page["trust"]
+    assert "the weights are on fire" in page["trust"]
+    assert "In 2 episodes, a perturbation never fired. They are left out of late." in page["trust"]
+    assert "old never read states in late" in page["trust"]
+    assert "new never read" not in page["trust"]
+    assert "only 13 valid episodes" in page["trust"]
+    assert "No episode was left out" not in page["trust"]
 
 
 def test_the_audit_sets_what_was_measured_against_what_was_declared(page):
@@ -183,7 +183,7 @@ def test_one_policy_and_no_perturbation(tmp_path):
     page = Page(run)
     assert page["h1"] == "a succeeds in 30 of 40 valid episodes."
     assert page.sections == ["success", "episodes", "provenance"]
-    assert "baseline" not in page["header"] + page["aside"]
+    assert "baseline" not in page["header"] + page["trust"]
     assert "75.0%" in page["success"]
     assert Page(run).source == page.source
 
@@ -193,7 +193,7 @@ def test_one_policy_and_no_perturbation(tmp_path):
 )
 def test_one_policy_that_breaks(tmp_path, monkeypatch, seeds, headline):
     monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
-    monkeypatch.setattr("jostle.report.figures.sweep_figures", lambda run: [])
+    monkeypatch.setattr("jostle.report.figures.sweep_figures", lambda *_: [])
     study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4]})], seeds=seeds)
     outcome = succeeding(lambda episode: episode.cell.level != 0.4)
     assert Page(made_up_run(study, outcome))["h1"] == headline
@@ -205,7 +205,7 @@ def test_a_run_of_nothing_but_errors(tmp_path):
         made_up_run(study, lambda *_: {"status": "error", "reason": "no GPU", "receipts": []})
     )
     assert page["h1"] == "These episodes allow no verdict."
-    assert "18 episodes ended in an error" in page["aside"]
+    assert "18 episodes ended in an error" in page["trust"]
     assert len(page.table("excluded_episodes")) == 18
 
 
@@ -255,8 +255,8 @@ def test_a_replay_that_parted_is_a_caveat(page, tmp_path, monkeypatch):
     write_json(run / "gallery" / "scene.json", {"pairs": [entry]})
     again = Page(run)
     assert "No video: it parted." in again["gallery"]
-    assert "may not be repeatable" in again["aside"]
-    assert "may not be repeatable" not in page["aside"]
+    assert "may not be repeatable" in again["trust"]
+    assert "may not be repeatable" not in page["trust"]
 
 
 def test_names_stay_text(tmp_path):
@@ -291,5 +291,5 @@ def test_exceptions_that_count_as_failures_are_counted_wherever_failures_are_sho
     (curve,) = [curve for curve in curves["curves"] if curve["policy"] == "new"]
     assert [point["exceptions"] for point in curve["points"]] == [0, 0, 3]
     assert note.replace("new's", "its") in curve["notes"]
-    assert note in page["aside"]
+    assert note in page["trust"]
     assert "0/4, 3 exceptions" in page["success"]

@@ -56,9 +56,10 @@ def curves(table: pa.Table, *, measure: str | None = None, clean: str | None = N
     return _curves(offered.episodes, [scores])
 
 
-def study_curves(table: pa.Table) -> Curves:
-    """A run's curves.json: the default curves, and those of the measures that its study names."""
+def study_curves(table: pa.Table, measures: Sequence[str] = ()) -> Curves:
+    """A run's curves.json: the default curves, and those of `measures` or else of its gate."""
     offered, options = Measures(Episodes(table)), study_settings(table).get("compare", {})
+    options = {"measures": measures} if measures else options
     gated = offered.gated(options.get("measures", []), options.get("margin"))
     chosen = {scores.measure.name: scores for scores in (*offered.defaults(), *gated)}
     return _curves(offered.episodes, list(chosen.values()))

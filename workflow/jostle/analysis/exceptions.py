@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jostle.analysis.causes import with_causes
 from jostle.analysis.inference.estimate import Array
 from jostle.errors import counted
 
@@ -24,7 +25,7 @@ def is_exception(table: pa.Table) -> Array:
 
 def exceptions_note(table: pa.Table, rows: Array, failures: int, whose: str) -> str:
     """A sentence on the exceptions in `rows`. `whose` is a possessive, such as "its"."""
-    reasons = Counter(table["reason"].take(rows).to_pylist())
+    reasons = Counter(with_causes(table.select(["reason"]).take(rows))["reason"].to_pylist())
     ((reason, _),) = reasons.most_common(1)
     share = f"{len(rows):,} of {whose} {counted(failures, 'failure')}"
     if len(rows) == failures > 1:

@@ -19,6 +19,7 @@ COMMANDS = {
     "probe": "list what each scene offers",
     "effects": "list the effects and their arguments",
     "compare": "say whether a policy is worse than the baseline",
+    "report": "write the report as one HTML file, from any results",
     "power": "say how many episodes a comparison needs",
     "curves": "show success against level, with breaking points",
     "sensitivity": "show which conditions drive success",

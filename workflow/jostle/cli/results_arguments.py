@@ -1,4 +1,4 @@
-"""The arguments that `compare` and `curves` share."""
+"""The arguments that name the results to read."""
 
 import argparse
 from pathlib import Path
@@ -32,7 +32,8 @@ def add_results_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write everything to FILE")
 
 
-def read_named_results(arguments: argparse.Namespace) -> pa.Table:
+def read_named_results(arguments: argparse.Namespace, *outputs: str) -> pa.Table:
+    """`outputs` are the options, beside --json, that name a file to write."""
     columns = {}
     for text in arguments.column:
         column, equals, name = text.partition("=")
@@ -42,8 +43,7 @@ def read_named_results(arguments: argparse.Namespace) -> pa.Table:
             )
         columns[column.strip().lower()] = name
     inputs = {request.path.resolve() for request in requested_files(*arguments.results)}
-    if arguments.json and arguments.json.resolve() in inputs:
-        raise JostleError(
-            f"--json would overwrite the results in {arguments.json}. Name a new file."
-        )
+    for option in ("json", *outputs):
+        if (path := getattr(arguments, option)) and path.resolve() in inputs:
+            raise JostleError(f"--{option} would overwrite the results in {path}. Name a new file.")
     return read_results(*arguments.results, columns=columns, clean=arguments.clean)

@@ -1,24 +1,32 @@
 """The audit tables: what the receipts say each perturbation did, and the excluded episodes."""
 
 import json
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jostle.analysis.causes import with_causes
+from jostle.report.evidence import Evidence
 from jostle.report.labels import Record, shortened
-from jostle.report.run_folder import RunFolder, grouped, with_status
+from jostle.report.run_folder import grouped, with_status
 from jostle.report.table import NOTHING, Column, Table, column, count_column
+from jostle.store.runs import read_keyed
 
 STATUS_WORDS = {"error": "error", "never_fired": "never fired", "no_effect": "no effect"}
 
 
-def exposure(run: RunFolder) -> Table:
+@lru_cache(maxsize=2)  # The page and the summary both ask.
+def exposure(run: Evidence) -> Table:
     """The receipts by policy, condition and perturbation, without the errors' incomplete ones."""
+    if not (run.folder and run.policies):
+        return Table("exposure", [], [])
+    receipts = read_keyed(run.folder / "receipts.parquet")
     played = with_status(run.episodes, "ok", "never_fired", "no_effect")
     played = played.select(["episode", "scenario", "policy", "condition"])
-    starts = run.receipts.filter(pc.equal(run.receipts["event"], "start"))
+    starts = receipts.filter(pc.equal(receipts["event"], "start"))
     joined = played.append_column("row", pa.array(np.arange(len(played)))).join(
         starts.drop_columns(["event", "reason"]), "episode", join_type="inner", use_threads=False
     )
@@ -51,11 +59,11 @@ def exposure(run: RunFolder) -> Table:
         count_column("Changed", "changed"),
         Column("Remarks", _remarks, "prose"),
     ]
-    return Table("exposure", columns, [_exposure_row(group, run.plan) for group in groups])
+    return Table("exposure", columns, [_exposure_row(group, run) for group in groups])
 
 
-def _exposure_row(group: Record, plan: Record) -> Record:
-    declared = plan["scenarios"][group.pop("scenario")]["perturbations"][group["index"]]
+def _exposure_row(group: Record, run: Evidence) -> Record:
+    declared = run.scenarios[group.pop("scenario")]["perturbations"][group["index"]]
     is_transform = group["realized"] is not None or "probability" in declared
     rate = declared.get("probability", 1)
     return group | {
@@ -105,15 +113,19 @@ def _read_back(text: str) -> str:
     return shortened(json.dumps(value, ensure_ascii=False).replace("-", "−"), 30)
 
 
-def exclusions(run: RunFolder) -> Table:
-    """The number of excluded episodes for each reason: errors first, then the commonest."""
+def exclusions(run: Evidence) -> Table:
+    """The number of excluded episodes for each cause: errors first, then the commonest."""
     keys = ["condition", "policy", "status", "reason"]
-    rows = grouped(with_status(run.episodes, *STATUS_WORDS), keys)
+    sizes = grouped(run.episodes, keys[:2])
+    played = {(row["condition"], row["policy"]): row["episodes"] for row in sizes}
+    rows = grouped(with_causes(with_status(run.episodes, *STATUS_WORDS)), keys)
+    rows = [row | {"of": played[row["condition"], row["policy"]]} for row in rows]
     rows.sort(key=lambda row: (row["status"] != "error", -row["episodes"]))
-    return Table("exclusions", [count_column("Episodes", "episodes"), *_cause_columns()], rows)
+    share = Column("Episodes", lambda row: f"{row['episodes']:,} of {row['of']:,}", "number")
+    return Table("exclusions", [share, *_cause_columns()], rows)
 
 
-def excluded_episodes(run: RunFolder) -> Table:
+def excluded_episodes(run: Evidence) -> Table:
     keys = ["episode", "policy", "task", "condition", "seed", "status", "reason"]
     rows = with_status(run.episodes, *STATUS_WORDS).select(keys).to_pylist()
     columns = [column("Episode", "episode", lambda id: str(id[:12])), *_cause_columns()]

@@ -10,6 +10,8 @@ from jostle.report.labels import (
     Record,
     compared_rows,
     drop_rows,
+    gain,
+    is_pooled,
     place_name,
     scope,
     telling_rows,
@@ -27,9 +29,12 @@ from jostle.report.table import (
     points,
     span,
 )
+from jostle.report.wording import decided
 
 MOST_ROWS = 32
 """The most rows that a forest plot shows. The full table is folded away beneath it."""
+MOST_IN_ORDER = 16
+"""A policy with more rows has its worst first, in place of the study's order."""
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ def _forest(
     mean_text = partial(average, measure=measure)
 
     def finding(row: Record) -> str:
-        word = _finding(row)
+        word = finding_word(row)
         return words.get(word, word) + (scope(row) if row["verdict"] != "undecided" else "")
 
     def flat(row: Record) -> Record:
@@ -127,11 +132,14 @@ def _forest(
         column("Finding", "finding"),
         Column("Pairs left out", _lost),
     ]
-    policies = dict.fromkeys(row["policy"] for row in rows)
+    worst_first = decided(rows, "regression")
+    policies = dict.fromkeys(row["policy"] for row in (*worst_first, *rows))
     plotted, unplotted = [], 0
     for policy in policies:  # A share of rows each, so that the worst policy can't fill the plot.
         own = [row for row in rows if row["policy"] == policy]
         telling, hidden = telling_rows(own, max(MOST_ROWS // len(policies), 3))
+        if hidden or len(telling) > MOST_IN_ORDER:
+            telling.sort(key=lambda row: (not is_pooled(row), gain(row)))
         plotted += [flat(row) for row in telling]
         unplotted += hidden
     keys = ("low", "high", "these_scenarios_low", "these_scenarios_high")
@@ -143,12 +151,12 @@ def _forest(
     return Forest(table, rows, plotted, unplotted, ticks, measure, reference, limit)
 
 
-def _finding(row: Record) -> str:
+def finding_word(row: Record) -> str:
     if row["interval"] is None:
         return "no valid pair"
     if row["verdict"] != "undecided":
         return "worse" if row["verdict"] == "regression" else "better"
-    return why_undecided(row)
+    return why_undecided(row).replace("units", "starts")
 
 
 def interval_text(row: Record, measure: str) -> str:

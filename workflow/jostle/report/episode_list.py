@@ -28,9 +28,11 @@ def packed_episodes(episodes: pa.Table) -> str:
             episodes["outcome"], pa.array(["failure", "finished", "success"])
         ).fill_null(-1)
         episodes = episodes.take(pc.sort_indices(ranks)[:MOST_LISTED])
+    ids = pc.utf8_slice_codeunits(episodes["episode"], 0, ID_LENGTH)
     content = {
-        "ids": "".join(pc.utf8_slice_codeunits(episodes["episode"], 0, ID_LENGTH).to_pylist()),
+        "ids": "".join(pc.utf8_rpad(ids, ID_LENGTH).to_pylist()),
         "idLength": ID_LENGTH,
+        "replayable": replayable(episodes).cast(pa.int8()).to_pylist(),
         **{name: episodes[name].to_pylist() for name in ("seed", "steps")},
         **{n: _coded(episodes[n]) for n in ("policy", "task", "condition", "outcome", "reason")},
     }
@@ -39,6 +41,14 @@ def packed_episodes(episodes: pa.Table) -> str:
             content[name] = _coded(episodes[name])
     text = json.dumps(content, separators=(",", ":"))
     return b64encode(gzip.compress(text.encode(), compresslevel=4, mtime=0)).decode()
+
+
+def replayable(episodes: pa.Table) -> pa.ChunkedArray:
+    """Whether Jostle has each episode's actions. One that crashed its worker left none."""
+    acted = pc.or_kleene(
+        pc.not_equal(episodes["status"], "error"), pc.greater(episodes["steps"], 0)
+    )
+    return pc.and_(acted.fill_null(False), pc.not_equal(episodes["scenario"], ""))
 
 
 def _details(episodes: pa.Table) -> pa.ChunkedArray:

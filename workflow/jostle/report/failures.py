@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 import pyarrow.compute as pc
 from markupsafe import Markup
 
-from jostle.report.findings import name
+from jostle.report.evidence import Evidence
 from jostle.report.labels import Record, level_text, swept_points
-from jostle.report.run_folder import RunFolder, grouped, with_status
+from jostle.report.run_folder import grouped, with_status
 from jostle.report.table import Column, Table, column, count_column
+from jostle.report.wording import name
 
 UNLABELLED = "no label"
 MOST_LEVELS = 16
@@ -18,7 +20,8 @@ FEWEST_FAILURES = 3
 _SAYS_NOTHING = {UNLABELLED, "timed out", "below threshold"}
 
 
-def by_condition(run: RunFolder) -> Table:
+@lru_cache(maxsize=2)  # The page and the summary both ask.
+def by_condition(run: Evidence) -> Table:
     """The count of each label by condition and policy. It is empty if no failure has a label."""
     valid = with_status(run.episodes.filter(~pc.field("searched")), "ok")
     failed = valid.filter(pc.field("failure").is_valid() | ~pc.field("success"))
@@ -46,7 +49,7 @@ def _label_column(label: str) -> Column:
     return Column(label, lambda row: f"{row[label]:,}" if row[label] else "", "number")
 
 
-def along_sweeps(run: RunFolder) -> list[Record]:
+def along_sweeps(run: Evidence) -> list[Record]:
     """For each sweep and policy with labelled failures, each level's labels, mildest first."""
     found = []
     for title, curve in run.success_curves:
@@ -74,10 +77,10 @@ def tones(sweeps: list[Record]) -> dict[str, int]:
     return {label: place for place, (label, _) in enumerate(counts.most_common())}
 
 
-def how_it_fails(run: RunFolder, table: Table, sweeps: list[Record]) -> Iterator[Markup]:
+def how_it_fails(run: Evidence, table: Table) -> Iterator[Markup]:
     """Sentences on each sweep's failures, changing ones first; without sweeps, each policy's."""
     changing, steady = [], []
-    for sweep in sweeps:
+    for sweep in along_sweeps(run):
         levels = [
             at
             for at in sweep["levels"]

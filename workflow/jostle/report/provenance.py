@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from jostle.report.evidence import Evidence
 from jostle.report.labels import Record
-from jostle.report.run_folder import RunFolder
 from jostle.report.table import Table, column
 
 
-def provenance(run: RunFolder) -> Table:
-    entries = dict.fromkeys([("Plan", "hash", run.path.name), *_entries(run.plan)])
+def provenance(run: Evidence) -> Table:
+    hashes = [("Plan", "hash", run.folder.name)] if run.folder else []
+    entries = dict.fromkeys([*hashes, *(each for plan in run.plans for each in _entries(plan))])
     rows = [dict(zip(("of", "what", "value"), entry, strict=True)) for entry in entries]
     columns = [column("Of", "of"), column("What", "what"), column("Value", "value", kind="code")]
     return Table("provenance", columns, rows)
@@ -22,7 +23,7 @@ def _entries(plan: Record) -> Iterator[tuple[str, str, str]]:
         yield scene, "backend", plan["config"]["scenes"][setup["scene"]]["backend"]
         for name, version in setup["identity"]["simulator"].items():
             yield scene, name, version
-    for details in plan["details"]:
+    for details in plan.get("details", ()):
         for name in sorted(details.keys() - {"scene", "task"}):
             yield f"Scene {details['scene']}", name, details[name]
     for name, keys in plan["config"]["policies"].items():

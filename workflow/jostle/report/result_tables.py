@@ -1,6 +1,7 @@
 """Success, curves, the robustness table and sensitivity, as tables."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,9 +10,10 @@ from jostle.analysis.exceptions import is_exception
 from jostle.analysis.measures import STEPS
 from jostle.analysis.phrases import p_value
 from jostle.analysis.robustness import COLUMNS
+from jostle.report.evidence import Evidence
 from jostle.report.labels import Record, breaking_point_text, level_text, shift_finding, shift_text
 from jostle.report.robustness_terminal import robustness_rows
-from jostle.report.run_folder import RunFolder, grouped, with_status
+from jostle.report.run_folder import grouped, with_status
 from jostle.report.table import (
     NOTHING,
     Column,
@@ -24,7 +26,8 @@ from jostle.report.table import (
 )
 
 
-def success(run: RunFolder, by: str) -> Table:
+@lru_cache(maxsize=2)  # The page and the summary both ask.
+def success(run: Evidence, by: str) -> Table:
     """Success rates by `task` or `condition`, without searches, whose levels follow outcomes."""
     episodes = run.pooled if by == "task" else run.episodes
     valid = with_status(
@@ -48,7 +51,7 @@ def success(run: RunFolder, by: str) -> Table:
     return Table(f"success_by_{by}", columns, rows)
 
 
-def breaking_points(run: RunFolder) -> Table:
+def breaking_points(run: Evidence) -> Table:
     rows = []
     for title, curve in run.success_curves:
         found = curve["breaking_point"] or {"level": None, "interval": curve["bound"]}
@@ -71,7 +74,7 @@ def breaking_points(run: RunFolder) -> Table:
     return Table("breaking_points", columns, rows)
 
 
-def breaking_point_differences(run: RunFolder) -> Table:
+def breaking_point_differences(run: Evidence) -> Table:
     """Each policy's breaking points against the baseline's, where both have one."""
     keys = ("sweep", "policy", "axis", "baseline_level", "level", "difference")
     rows = [
@@ -92,7 +95,7 @@ def breaking_point_differences(run: RunFolder) -> Table:
     return Table("breaking_point_differences", columns, rows)
 
 
-def curve_points(run: RunFolder) -> Table:
+def curve_points(run: Evidence) -> Table:
     rows = [
         {"sweep": title}
         | {key: curve[key] for key in ("policy", "task", "axis")}
@@ -112,7 +115,7 @@ def curve_points(run: RunFolder) -> Table:
     return Table("curve_points", columns, rows)
 
 
-def curve_means(run: RunFolder) -> Table:
+def curve_means(run: Evidence) -> Table:
     """The points of the curves that show another measure than success."""
     rows = [
         {"sweep": title}
@@ -133,7 +136,7 @@ def curve_means(run: RunFolder) -> Table:
     return Table("curve_means", columns, rows)
 
 
-def means(run: RunFolder) -> Table:
+def means(run: Evidence) -> Table:
     """Each measure's mean by condition and policy, over the valid episodes that have it."""
     valid = with_status(run.episodes.filter(~pc.field("searched")), "ok")
     names = [name for name in run.measures if name != STEPS and valid[name].null_count < len(valid)]
@@ -173,7 +176,7 @@ def _rate_interval(row: Record) -> str:
     return NOTHING if row["low"] is None else f"{row['low']:.1%} to {row['high']:.1%}"
 
 
-def robustness(run: RunFolder) -> Table:
+def robustness(run: Evidence) -> Table:
     """The suite's table as RoboTwin 2.0-Plus has it, with a row for each policy and set."""
     lines = robustness_rows(run.robustness or {})
     names = [name for name in COLUMNS if any(line["cells"][name] for line in lines)]
@@ -205,7 +208,7 @@ def _branch_column(name: str) -> Column:
     return column(name, name, lambda rate: f"{100 * rate:.1f}", "number")._replace(latex=latex)
 
 
-def factors(run: RunFolder) -> Table:
+def factors(run: Evidence) -> Table:
     """The factors of all fits, the most important first, since the page may show only the top."""
     rows = [
         {key: fit[key] for key in ("policy", "set", "task", "condition")}

@@ -79,15 +79,18 @@ def find_breaking_point(
     interval = ends[first], ends[last + 1]
     harm = ("rises" if harm_rises else "falls") if up.any() != down.any() else None
     crosses = rates[0] > half >= rates[-1]
-    if crosses and None not in interval:
+    if crosses:
         after = int(np.argmax(rates <= half))
         mild, severe = levels[order][after - 1 : after + 1].tolist()
-        share = float((rates[after - 1] - half) / (rates[after - 1] - rates[after]))
         gap = min(mild, severe), max(mild, severe)
-        return BreakingPoint(mild + share * (severe - mild), interval, None, harm, gap)
-    if crosses:
+        if None not in interval:
+            share = float((rates[after - 1] - half) / (rates[after - 1] - rates[after]))
+            return BreakingPoint(mild + share * (severe - mild), interval, None, harm, gap)
         more = "scenarios or seeds, since those run differ widely" if was_inside else "episodes"
-        reason = f"Success may fall to half only outside the sweep. Widen it, or add {more}."
+        reason = (
+            f"Success falls to half between {gap[0]:g} and {gap[1]:g} in these episodes, too "
+            f"uncertainly to give a breaking point. Widen the sweep, or add {more}."
+        )
     elif successes.sum() / episodes.sum() > half:
         reason = "Success doesn't fall to half of the clean rate within the sweep."
     else:

@@ -5,10 +5,52 @@ const FILTERS = ["policy", "task", "condition", "outcome"];
 const LEFT_OUT = "left out";
 const VALID = ["success", "failure", "finished"];
 const form = document.getElementById("filters");
+const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 // Names come from users, so they only ever enter the page as text.
 function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });
+}
+
+// What is missing goes last in either direction.
+function comparing(key, sign) {
+  return (left, right) => {
+    const [a, b] = [key(left), key(right)];
+    if (a === null || b === null) return (a === null) - (b === null);
+    return sign * (typeof a === "number" && typeof b === "number" ? a - b : byName(a, b));
+  };
+}
+
+// Calls `sort(column, sign)` when a heading is clicked: rising at first, and then falling.
+function sortable(table, sort) {
+  const headings = [...table.tHead.rows[table.tHead.rows.length - 1].cells];
+  for (const heading of headings.filter((each) => !each.matches(".plot, .fixed, :empty"))) {
+    const button = element("button", "");
+    button.append(...heading.childNodes);
+    heading.append(button);
+    heading.addEventListener("click", () => {
+      const falls = heading.getAttribute("aria-sort") === "ascending";
+      headings.forEach((each) => each.removeAttribute("aria-sort"));
+      heading.setAttribute("aria-sort", falls ? "descending" : "ascending");
+      sort(heading.cellIndex, falls ? -1 : 1);
+    });
+  }
+}
+
+function sortKey(cell) {
+  if (cell.dataset.key) return Number(cell.dataset.key);
+  const text = cell.textContent.trim();
+  if (!text || text === "–") return null;
+  const number = parseFloat(text.replace("−", "-").replace(/[,<]/g, ""));
+  return cell.matches(".number") && !Number.isNaN(number) ? number : text;
+}
+
+function sortRows(table, column, sign) {
+  table.classList.add("sorted");
+  for (const body of table.tBodies) {
+    const rows = [...body.rows].filter((row) => !row.matches(".group"));
+    body.append(...rows.sort(comparing((row) => sortKey(row.cells[column]), sign)));
+  }
 }
 
 async function unpackEpisodes() {
@@ -21,23 +63,28 @@ async function unpackEpisodes() {
 class EpisodeList {
   constructor(episodes) {
     this.episodes = episodes;
+    this.order = [...episodes.seed.keys()];
+    const remembered = new URLSearchParams(location.search);
     for (const key of FILTERS) {
-      const options = episodes[key].names.map((name, code) => new Option(this.word(key, name), code));
-      options.forEach((option) => form.elements[key].add(option));
+      const menu = form.elements[key];
+      episodes[key].names.forEach((name, code) => menu.add(new Option(this.word(key, name), code)));
+      if (key === "outcome" && episodes.outcome.names.some((name) => !VALID.includes(name))) {
+        menu.add(new Option(LEFT_OUT, LEFT_OUT));
+      }
+      const wanted = [...menu.options].slice(1).find((each) => each.textContent === remembered.get(key));
+      menu.value = wanted?.value ?? "";
     }
-    if (episodes.outcome.names.some((name) => !VALID.includes(name))) {
-      form.elements.outcome.add(new Option(LEFT_OUT, LEFT_OUT));
-    }
-    form.addEventListener("change", () => this.filter());
+    form.addEventListener("change", () => this.choose());
     document.getElementById("previous").onclick = () => this.show(this.first - PAGE_SIZE);
     document.getElementById("next").onclick = () => this.show(this.first + PAGE_SIZE);
     for (const link of document.querySelectorAll("[data-outcome]")) {
       link.addEventListener("click", () => {
         form.reset();
         form.elements.outcome.value = link.dataset.outcome;
-        this.filter();
+        this.choose();
       });
     }
+    sortable(document.getElementById("episode-table"), (column, sign) => this.sort(column, sign));
     this.filter();
   }
 
@@ -50,8 +97,25 @@ class EpisodeList {
     return column ? this.word(key, column.names[column.codes[row]]) : "";
   }
 
+  // The filters are kept in the page's address, so that they outlive a reload.
+  choose() {
+    this.filter();
+    const address = new URL(location);
+    const menus = FILTERS.map((key) => form.elements[key]).filter((menu) => menu.value);
+    address.search = new URLSearchParams(menus.map((menu) => [menu.name, menu.selectedOptions[0].textContent]));
+    history.replaceState(null, "", address);
+  }
+
+  sort(column, sign) {
+    const values = this.episodes[["policy", "task", "condition", "seed", "steps", "outcome"][column]];
+    const ranks = new Map(values.names?.toSorted(byName).map((name, rank) => [name, rank]));
+    const key = (row) => (values.names ? ranks.get(values.names[values.codes[row]]) : values[row]);
+    this.order.sort(comparing(key, sign));
+    this.filter();
+  }
+
   filter() {
-    this.rows = [...this.episodes.seed.keys()];
+    this.rows = this.order;
     for (const key of FILTERS) {
       const { names, codes } = this.episodes[key];
       const chosen = form.elements[key].value;
@@ -83,7 +147,7 @@ class EpisodeList {
   }
 
   line(row) {
-    const { ids, idLength, seed, steps } = this.episodes;
+    const { ids, idLength, replayable, seed, steps } = this.episodes;
     const cell = (key, detail) => {
       const made = element("td", this.text(key, row));
       if (detail) made.append(element("small", detail));
@@ -93,7 +157,7 @@ class EpisodeList {
     outcome.className = `outcome ${this.text("outcome", row).replace(" ", "-")}`;
     const replay = element("td", "");
     const id = ids.slice(row * idLength, (row + 1) * idLength);
-    replay.append(element("button", `jostle replay ${id}`, "command"));
+    if (replayable[row]) replay.append(element("button", `jostle replay ${id}`, "command"));
     const line = document.createElement("tr");
     line.append(
       cell("policy"),
@@ -119,17 +183,18 @@ function copyCommand(event) {
   }, () => {});
 }
 
-// No browser's controls: they would cover the timeline, which is part of the picture.
+// A video plays while it is in view, until its reader takes the controls.
 function playInView(video) {
-  const play = () => video.play().catch(() => {});
-  const toggle = () => (video.paused ? play() : video.pause());
-  video.addEventListener("click", toggle);
-  video.addEventListener("keydown", (event) => event.key === "Enter" && toggle());
   if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
-  new IntersectionObserver((seen) => (seen.at(-1).isIntersecting ? play() : video.pause()))
-    .observe(video);
+  const observer = new IntersectionObserver((seen) =>
+    (seen.at(-1).isIntersecting ? video.play().catch(() => {}) : video.pause()));
+  observer.observe(video);
+  video.addEventListener("focus", () => observer.disconnect());
 }
 
 document.addEventListener("click", copyCommand);
 document.querySelectorAll("video").forEach(playInView);
+for (const table of document.querySelectorAll("table.sortable")) {
+  sortable(table, (column, sign) => sortRows(table, column, sign));
+}
 unpackEpisodes().then((episodes) => new EpisodeList(episodes));
