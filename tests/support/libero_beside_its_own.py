@@ -7,6 +7,7 @@ import sys
 import zipfile
 
 import numpy as np
+from libero_lean_beside_stock import largest_gap
 
 from jostle.scenes import SceneSettings, Start
 from jostle.scenes.backends import open_scene
@@ -51,6 +52,7 @@ def main(suite, task):
     another = through_jostle(scene, Start(7, 4, {}))
     ours = through_jostle(scene, Start(7, 3, {}))
     ours |= {f"{name}_image": scene.render(name)[::-1] for name in CAMERAS}
+    gap = largest_gap(scene, steps=30)
     scene.close()
     theirs = as_published(scene._package, suite, task, seed=7, index=3)
 
@@ -64,6 +66,7 @@ def main(suite, task):
         "as LIBERO's": same(ours, theirs, theirs),
         "as by the param": same(ours, by_param, by_param),
         "as another start": same(ours, another, ["object-state"]),
+        "gap to the stock step": gap,
         "same tasks": listed["libero_task_map"] == suites.SUITES,
         "instruction": ours["instruction"],
         "max_steps": scene.max_steps,

@@ -143,5 +143,6 @@ def test_an_episode_is_liberos_own_to_the_last_bit(home):
     assert all(found["as LIBERO's"].values()), found
     assert all(found["as by the param"].values()), found
     assert not any(found["as another start"].values())
+    assert found["gap to the stock step"] == 0
     assert found["same tasks"]
     assert (found["instruction"], found["max_steps"]) == (TASK.replace("_", " "), 220)

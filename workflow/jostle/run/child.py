@@ -21,6 +21,8 @@ CLOSE_TIMEOUT_S = 5
 LAST_WORDS_S = 0.5
 # What Snakemake gives a job with one thread. A sum over several threads can round differently.
 ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "LP_NUM_THREADS")
+# Without huge pages, page faults take two thirds of the time to build a model with large textures.
+DEFAULTS = dict.fromkeys(ONE_THREAD, "1") | {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
 
 
 class Child:
@@ -39,7 +41,7 @@ class Child:
             self._process = subprocess.Popen(
                 [python, "-u", BOOTSTRAP, module, *map(str, fds)],
                 cwd=folder,
-                env=dict.fromkeys(ONE_THREAD, "1")
+                env=DEFAULTS
                 | os.environ
                 | {"PYTHONHASHSEED": "0", "JOSTLE_WORKER_SLOT": str(slot), NOTICES: ""},
                 stdin=subprocess.DEVNULL,

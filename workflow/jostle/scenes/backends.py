@@ -64,7 +64,7 @@ BACKENDS = {
         "jostle.scenes.libero.scene:LiberoScene",
         revision=1,
         simulators=("hf-libero", "mujoco", "robosuite"),
-        default_options={"fast_rendering": False},
+        default_options={"fast_controller": True, "fast_rendering": False},
         suites=libero.SUITES,
         check_starts=libero.check_starts,
         count_starts=libero.count_starts,

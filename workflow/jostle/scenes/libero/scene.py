@@ -1,12 +1,13 @@
 """A LIBERO task as a scene, under the protocol of its published evaluations."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from jostle.errors import JostleError, options
 from jostle.scenes.handling import Objective
-from jostle.scenes.libero import suites
+from jostle.scenes.libero import lean, suites
 from jostle.scenes.libero.installation import GET_ASSETS, import_libero, read_starts
 from jostle.scenes.libero.layout import LiberoLayout
 from jostle.scenes.libero.objective import objective
@@ -15,7 +16,7 @@ from jostle.scenes.optics import Materials
 from jostle.scenes.robosuite.scene import RobosuiteScene
 from jostle.scenes.scene import Array, Outcome, SceneSettings, Start
 
-OPTIONS = ("suite", "fast_rendering")
+OPTIONS = ("suite", "fast_controller", "fast_rendering")
 IDLE_STEPS = 10
 """Steps taken during the reset, while the objects fall onto the table."""
 OPEN_HAND = np.array([0, 0, 0, 0, 0, 0, -1.0])
@@ -57,6 +58,12 @@ class LiberoScene(RobosuiteScene):
 
     def make_layout(self) -> LiberoLayout:
         return LiberoLayout(self.env, self.simulation, self._resume)
+
+    def why_stock(self) -> str | None:
+        return lean.why_stock(self.env)
+
+    def lean_step(self) -> Callable[[Array], Any]:
+        return lean.LeanStep(self.env)
 
     def reset(self, start: Start) -> None:
         """Load a pinned start state. It omits the fixtures' places, which come from the seed."""

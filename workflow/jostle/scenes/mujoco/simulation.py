@@ -59,6 +59,8 @@ class Simulation:
         """Adopt the environment's model and data, after the scene is built and after each reset."""
         if model is not self.model or data is not self.data:
             self.model, self.data = model, data
+            # Only a viewer shows these marks. Each substep would clear two for every mesh's face.
+            model.vis.global_.bvactive = False
             self.friction = ContactFriction(model, data)
             self._names: dict[str, dict[str, int]] = {}
             self._scratch: Any = None

@@ -14,11 +14,11 @@ from jostle.scenes.mujoco.bodies import MujocoBodies
 from jostle.scenes.mujoco.optics import visual_parts
 from jostle.scenes.mujoco.renderer import Renderer
 from jostle.scenes.mujoco.simulation import Simulation
+from jostle.scenes.robosuite import lean
 from jostle.scenes.robosuite.arms import RobosuiteArms, gripper_ranges
 from jostle.scenes.robosuite.building import make_environment, switch
 from jostle.scenes.robosuite.idle import Held, holding, idle_action, joint_angles, solved_parts
 from jostle.scenes.robosuite.layout import RobosuiteLayout, has_table
-from jostle.scenes.robosuite.lean import LeanStep, why_stock
 from jostle.scenes.robosuite.objectives import objective
 from jostle.scenes.robosuite.objects import TaskObjects
 from jostle.scenes.robosuite.reobserving import lags, resample, updating_what_changes
@@ -97,7 +97,7 @@ class RobosuiteScene(Scene):
         self.events = self.objects.events()
         self.milestones = self.objective().milestones
         wanted = switch(settings.options, "fast_controller")
-        self._why_stock = why_stock(self.env) if wanted else "the scene asks for it"
+        self._why_stock = self.why_stock() if wanted else "the scene asks for it"
         self.details = {"controller": f"stock: {self._why_stock}" if self._why_stock else "lean"}
 
     def build(self) -> Any:
@@ -108,6 +108,13 @@ class RobosuiteScene(Scene):
         if not has_table(self.simulation.model):
             return None
         return RobosuiteLayout(self.env, self.simulation, self._resume)
+
+    def why_stock(self) -> str | None:
+        """Why the environment must take its own step, or None if it has a `lean_step`."""
+        return lean.why_stock(self.env)
+
+    def lean_step(self) -> Callable[[Array], Any]:
+        return lean.LeanStep(self.env)
 
     def reset(self, start: Start) -> None:
         self.env.rng.bit_generator.state = np.random.PCG64(start.seed).state
@@ -138,9 +145,7 @@ class RobosuiteScene(Scene):
 
     def _resume(self) -> None:
         self._attach()
-        self._step: Callable[[Array], Any] = (
-            self.env.step if self._why_stock else LeanStep(self.env)
-        )
+        self._step: Callable[[Array], Any] = self.env.step if self._why_stock else self.lean_step()
 
     def observe(self) -> dict[str, Any]:
         return {
