@@ -13,12 +13,11 @@ from typing import Any
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
-from support.planted import hunt_in, planted, score
-
 from jostle.analysis.hunting.hunt import Hunt
 from jostle.analysis.hunting.questions import Asking, answers
 from jostle.analysis.hunting.search import Search
 from jostle.analysis.hunting.terms import BATCH
+from support.planted import hunt_in, planted, score
 
 
 class OneAtATime(Search):
@@ -34,10 +33,14 @@ class AtRandom(Search):
         yield from self._succeeds_when_clean(self._ask)
         random = Random(0)
         for _ in count():
-            orders = [random.sample(self._space.wholes, len(self._space.wholes)) for _ in range(BATCH)]
+            orders = [
+                random.sample(self._space.wholes, len(self._space.wholes)) for _ in range(BATCH)
+            ]
             groups = [self._space.pack(order, self._together) for order in orders]
             passed = yield from answers(map(self._passes_once, groups))
-            yield from answers(self._accuse(g) for g, ok in zip(groups, passed, strict=True) if not ok)
+            yield from answers(
+                self._accuse(g) for g, ok in zip(groups, passed, strict=True) if not ok
+            )
 
 
 METHODS = {

@@ -98,7 +98,10 @@ def main():
         output = subprocess.check_output(command, env=os.environ | variables)
         return json.loads(output.splitlines()[-1])
 
-    ours, own = side("jostle_loop", WORKER_DEFAULTS), side("own_loop", dict.fromkeys(ONE_THREAD, "1"))
+    ours, own = (
+        side("jostle_loop", WORKER_DEFAULTS),
+        side("own_loop", dict.fromkeys(ONE_THREAD, "1")),
+    )
 
     def row(work, seconds, baseline, its_seconds, count=1):
         print(

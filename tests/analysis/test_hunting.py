@@ -40,14 +40,16 @@ def test_without_noise_it_finds_each_cause_at_its_mildest_levels_and_in_that_ord
     found = hunt_in(World(PLAIN, causes), 600)
     assert confirmed(found) == [((1, 2), (7, 1)), ((3, 6),), ((7, 4), (9, 3), (10, 7))]
     assert found.withstood == (0, 2, 4, 5, 6, 8, 11)
-    assert not found.unresolved and found.episodes < 600
+    assert not found.unresolved
+    assert found.episodes < 600
     assert all(trial.fresh for weakness in found.weaknesses for trial in weakness.trials)
 
 
 def test_it_confirms_nine_in_ten_causes_though_a_tenth_of_the_outcomes_are_flipped():
     worlds = [planted(seed, flipped=0.1, sharing=seed % 2) for seed in range(8)]
     _, sized, false = map(sum, zip(*(score(w, hunt_in(w, 800)) for w in worlds), strict=True))
-    assert sized >= 0.9 * 6 * len(worlds) and not false
+    assert sized >= 0.9 * 6 * len(worlds)
+    assert not false
 
 
 def test_one_lucky_success_of_the_whole_group_doesnt_clear_a_pair():
@@ -63,7 +65,8 @@ def test_one_lucky_success_of_the_whole_group_doesnt_clear_a_pair():
 
 def test_harms_that_add_up_are_no_weakness_and_give_all_at_once():
     found = hunt_in(World(PLAIN, loads=dict.fromkeys(range(12), 0.19)), 400)
-    assert not confirmed(found) and len(found.withstood) == 12
+    assert not confirmed(found)
+    assert len(found.withstood) == 12
     assert found.all_at_once == pytest.approx(1 / (12 * 0.19), abs=0.15)
 
 
@@ -90,7 +93,8 @@ def test_it_keeps_to_its_budget_starts_and_rivals_and_repeats_nothing(episodes, 
     trials = trials_of(planted(1, flipped=0.1, rivals=6), episodes, starts=starts)
     assert len(set(trials)) == len(trials) <= episodes
     searched, fresh = ({t.seed for t in trials if t.fresh is kind} for kind in (False, True))
-    assert searched.isdisjoint(fresh) and max(searched | fresh) < (starts or 10**6)
+    assert searched.isdisjoint(fresh)
+    assert max(searched | fresh) < (starts or 10**6)
     for axes in (dict(trial.levels) for trial in trials):
         assert not any(axis in axes and axis + 1 in axes for axis in range(0, 12, 2))
 
@@ -98,7 +102,8 @@ def test_it_keeps_to_its_budget_starts_and_rivals_and_repeats_nothing(episodes, 
 def test_a_larger_budget_repeats_the_search_of_a_smaller_one():
     world = planted(2, clean=0.9, hard_starts=True)
     small, large = ([t for t in trials_of(world, n) if not t.fresh] for n in (160, 500))
-    assert len(small) > 80 and large[: len(small)] == small
+    assert len(small) > 80
+    assert large[: len(small)] == small
 
 
 def test_a_group_of_targets_is_split_only_if_a_part_does_it_alone():
@@ -110,16 +115,21 @@ def test_a_group_of_targets_is_split_only_if_a_part_does_it_alone():
 def test_against_another_policy_it_leaves_out_what_breaks_both():
     ours, theirs = World(PLAIN, [{1: 0.5}, {6: 0.5}]), World(PLAIN, [{6: 0.3}])
     found = findings_of(lambda t: (theirs if t.against else ours).play(t), against=True)
-    assert confirmed(found) == [((1, 4),)] and found.shared == (((6, 4),),)
+    assert confirmed(found) == [((1, 4),)]
+    assert found.shared == (((6, 4),),)
 
 
 def test_a_crash_is_a_finding_and_an_error_or_a_miss_is_no_failure():
     troubles = {2: Outcome.CRASH, 5: Outcome.ERROR, 8: Outcome.MISSED}
-    found = findings_of(lambda t: next((v for a, v in troubles.items() if a in dict(t.levels)), SUCCESS))
+    found = findings_of(
+        lambda t: next((v for a, v in troubles.items() if a in dict(t.levels)), SUCCESS)
+    )
     assert [(w.levels, w.crash, w.confirmed) for w in found.weaknesses] == [(((2, 0),), True, True)]
     assert found.left_out == ((5, Outcome.ERROR), (8, Outcome.MISSED))
 
 
 def test_a_policy_that_mostly_fails_when_clean_is_given_up_at_once():
     found = hunt_in(World(PLAIN, clean=0.1), 400)
-    assert found.fails_when_clean and not found.weaknesses and found.episodes <= 24
+    assert found.fails_when_clean
+    assert not found.weaknesses
+    assert found.episodes <= 24

@@ -87,7 +87,9 @@ def test_a_bad_family_is_refused_at_its_line(tmp_path, policies, message):
 
 
 def test_a_fault_that_all_members_share_is_said_once(tmp_path):
-    study = study_of(tmp_path, {"a": RUN | {"python": "nothing:Here"}}, ["runs/m_1.txt", "runs/m_2.txt"])
+    study = study_of(
+        tmp_path, {"a": RUN | {"python": "nothing:Here"}}, ["runs/m_1.txt", "runs/m_2.txt"]
+    )
     assert len(set(study.draft().faults)) == 1
 
 

@@ -12,11 +12,11 @@ _NUMBER = re.compile(r"(0x[0-9a-fA-F]+|(?:(?<!\w)-)?\d+(?:[.,]\d+)*(?:e[-+]?\d+)
 
 def causes(reasons: Iterable[str]) -> dict[str, str]:
     """Each reason's cause: its text, with … for each number in which its like differ from it."""
-    alike = defaultdict(dict[str, list[str]])
+    alike: dict[tuple[str, ...], dict[str, list[str]]] = defaultdict(dict)
     for reason in reasons:
         parts = _NUMBER.split(reason)
         alike[tuple(parts[::2])][reason] = parts
-    found = {}
+    found: dict[str, str] = {}
     for group in alike.values():
         places = zip(*group.values(), strict=True)
         found |= dict.fromkeys(group, "".join(p[0] if len(set(p)) == 1 else "…" for p in places))

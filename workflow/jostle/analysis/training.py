@@ -129,8 +129,8 @@ def _summary(run: str, measure: str, entries: Sequence[Record], best: Record | N
     if best["tied"]:
         rivals = f"The data can't tell it from {listed(best['tied'], most=10)}."
     return (
-        f"Of {counted(len(entries), 'checkpoint')} of {run}, {best['checkpoint']} did best over all "
-        f"conditions ({measure} {average(leader['overall']['mean'], measure)}). {rivals}"
+        f"Of {counted(len(entries), 'checkpoint')} of {run}, {best['checkpoint']} did best over "
+        f"all conditions ({measure} {average(leader['overall']['mean'], measure)}). {rivals}"
     )
 
 
@@ -145,13 +145,18 @@ def _breaking_points(curves: Sequence[Record], checkpoints: Mapping[str, str]) -
     return [{"sweep": title, "axis": axis, "points": ps} for (title, axis), ps in sweeps.items()]
 
 
-def _drops(rows: Sequence[Record], checkpoints: Mapping[str, str], episodes: Episodes) -> list[Record]:
+def _drops(
+    rows: Sequence[Record], checkpoints: Mapping[str, str], episodes: Episodes
+) -> list[Record]:
     by_place = {(row["condition"], row["policy"]): row for row in rows}
     columns = (episodes.table[name].to_pylist() for name in ("condition", "set"))
     found = []
     for condition, its_set in dict(zip(*columns, strict=True)).items():
         points = [
-            {"checkpoint": checkpoint, **{key: row[key] for key in ("difference", "interval", "verdict")}}
+            {
+                "checkpoint": checkpoint,
+                **{key: row[key] for key in ("difference", "interval", "verdict")},
+            }
             for policy, checkpoint in checkpoints.items()
             if (row := by_place.get((condition, policy)))
         ]

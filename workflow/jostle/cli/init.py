@@ -29,7 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--example", choices=examples, help=f"which one (default: {DEMO})")
     source.add_argument(
-        "--env", help="a Gymnasium id, or BACKEND:TASK as in robosuite:Lift or libero:libero_spatial"
+        "--env",
+        help="a Gymnasium id, or BACKEND:TASK as in robosuite:Lift or libero:libero_spatial",
     )
     parser.add_argument(
         "--policy",
@@ -47,7 +48,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.env and arguments.policy:
         commands = _write_own(arguments)
-    elif arguments.env is not None or arguments.policy or arguments.interpreter or arguments.unchecked:
+    elif (
+        arguments.env is not None
+        or arguments.policy
+        or arguments.interpreter
+        or arguments.unchecked
+    ):
         raise JostleError("A study of your own needs both --env and --policy.")
     else:
         commands = _write_example(arguments.folder, arguments.example or DEMO)

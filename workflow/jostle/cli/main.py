@@ -16,6 +16,7 @@ COMMANDS = {
     "plan": "check the study, and say what a run would simulate",
     "run": "simulate what is missing, and write the report",
     "hunt": "look for weaknesses that nobody declared",
+    "diagnose": "find the wiring that makes a score too low",
     "probe": "list what each scene offers",
     "effects": "list the effects and their arguments",
     "compare": "say whether a policy is worse than the baseline",

@@ -82,6 +82,9 @@ class Host:
     def open(self, settings: dict[str, Any]) -> None:
         self.policy = open_policy(PolicySettings(**settings))
 
+    def set_wiring(self, keys: dict[str, Any]) -> None:
+        self.policy.set_wiring(keys)
+
     def begin(self, seed: int) -> None:
         seed_global_generators(seed)
         self.policy.begin(seed)

@@ -18,6 +18,10 @@ class HostedPolicy(Policy):
         self._link = link
         self._call("open", vars(settings))
 
+    def set_wiring(self, keys: dict[str, Any]) -> None:
+        super().set_wiring(keys)
+        self._call("set_wiring", keys)
+
     def begin(self, seed: int) -> None:
         self._call("begin", seed)
 

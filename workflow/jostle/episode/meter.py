@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from jostle.episode.readings import (
+    ADVANCED_AT,
     COLLISION_FORCE,
     ENDING,
     FAULT,
@@ -102,6 +103,8 @@ class Meter:
             for name in dict.fromkeys([*defaults, *settings.milestones])
             if milestone_key(name) not in watched.keys
         )
+        staged = [each for each in self._gauges if isinstance(each, _Watched | _Milestone)]
+        self._gauges += [_Advance(scene, staged)] if defaults or settings.milestones else []
         self._gauges += (
             _Measure(scene, key, measure, measuring.functions.get(key))
             for key, measure in settings.measures.items()
@@ -173,6 +176,9 @@ class _Watched(Gauge):
     def after_step(self) -> None:
         self._watch.after_step()
 
+    def count_reached(self) -> int:
+        return sum(map(bool, self._watch.reached().values()))
+
     def values(self) -> Sequence[Any]:
         force, mishap = self._watch.collision_force(), self._watch.mishap()
         reached = self._watch.reached()
@@ -189,6 +195,9 @@ class _Milestone(Gauge):
 
     def after_step(self) -> None:
         self._is_reached = self._is_reached or self._is_true()
+
+    def count_reached(self) -> int:
+        return int(self._is_reached)
 
     def _is_true(self) -> bool:
         scene, name = self._scene, self._name
@@ -208,6 +217,24 @@ class _Milestone(Gauge):
 
     def values(self) -> Sequence[Any]:
         return [self._is_reached]
+
+
+class _Advance(Gauge):
+    """When the last milestone was reached."""
+
+    keys = (ADVANCED_AT,)
+
+    def __init__(self, scene: Scene, staged: Sequence[_Watched | _Milestone]) -> None:
+        self._limit, self._staged = scene.max_steps, staged
+        self._steps = self._reached = self._at = 0
+
+    def after_step(self) -> None:
+        self._steps += 1
+        if (reached := sum(each.count_reached() for each in self._staged)) > self._reached:
+            self._reached, self._at = reached, self._steps
+
+    def values(self) -> Sequence[Any]:
+        return [round(self._at / self._limit, 2)]
 
 
 class _Measure(Gauge):

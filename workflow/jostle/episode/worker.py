@@ -105,7 +105,13 @@ class Worker:
         sightings = (self.witness.report() or {}).get("sightings", ())
         return [each.path for each in sightings if not each.is_pattern]
 
-    def play(self, start: list[Any], perturbations: list[dict[str, Any]]) -> dict[str, Any]:
+    def play(
+        self,
+        start: list[Any],
+        perturbations: list[dict[str, Any]],
+        wiring: dict[str, Any] | None = None,
+    ) -> dict[str, Any]:
+        self.policy.rewire(wiring or {})
         declared = [Perturbation(**perturbation) for perturbation in perturbations]
         watch, is_first, self.has_played = Stopwatch(), not self.has_played, True
         begin = Start(*start)

@@ -1,4 +1,4 @@
-"""From a set with `hunt` to its axes on each task."""
+"""From a set with `hunt` to its axes on each task, or to its diagnosis."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,7 +8,7 @@ from jostle.plan.axes import Axes, LeftOut, declared_axes
 from jostle.plan.corrections import Case, corrections
 from jostle.plan.default_axes import default_axes
 from jostle.plan.expand import Scenarios, SetExpansion
-from jostle.plan.plan import PlannedHunt
+from jostle.plan.plan import PlannedDiagnosis, PlannedHunt
 from jostle.plan.sources import Interpreter
 from jostle.scenes.capabilities import Capabilities
 from jostle.study.scenarios import HuntOptions
@@ -34,6 +34,15 @@ def planned_hunts(
             yield hunt
     except JostleError as error:
         expansion.faults.append(f"{expansion.declared.where('hunt')}: {error}")
+
+
+def planned_diagnoses(expansion: SetExpansion) -> Iterator[PlannedDiagnosis]:
+    """All of a scene's tasks have the same fields and actions, so the first stands for them."""
+    if (options := expansion.keys.hunt) and not expansion.faults:
+        offered = expansion.offered.get(expansion.tasks[0])
+        yield PlannedDiagnosis(
+            expansion.keys.id, options.episodes, _count_starts(expansion), offered
+        )
 
 
 def users_effects(expansion: SetExpansion) -> list[str]:

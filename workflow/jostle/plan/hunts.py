@@ -3,9 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from jostle.analysis.hunting import hunt as method
 from jostle.analysis.hunting.terms import BATCH, Axis, Findings, Levels, Outcome, Trial
@@ -14,7 +12,7 @@ from jostle.episode.readings import ENDING, POLICY_ERROR
 from jostle.errors import counted
 from jostle.hashing import content_hash
 from jostle.plan.axes import HuntAxis
-from jostle.plan.chooser import Chooser
+from jostle.plan.exploration import Exploration
 from jostle.plan.outcomes import Outcomes
 from jostle.plan.plan import Episode, Plan, PlannedHunt, Scenario
 from jostle.waiting import notify
@@ -23,12 +21,10 @@ NEWS_EVERY_S = 3
 
 
 @dataclass(frozen=True)
-class Hunt(Chooser):
-    """One policy's hunt on one task. Its cells are the clean and the perturbed one."""
+class Hunt(Exploration):
+    """One policy's hunt on one task."""
 
     planned: PlannedHunt
-    may_stop_early = True
-    tries = 2
 
     @property
     def name(self) -> str:
@@ -51,51 +47,18 @@ class Hunt(Chooser):
     def perturbations(self, levels: Levels) -> list[Perturbation]:
         return [self.axes[axis].ladder[rung] for axis, rung in levels]
 
-    def episode(self, trial: Trial) -> Episode:
-        """The trial's episode. Starts take the bases in turn, shifted so that each pool has all."""
-        seed, place = divmod(trial.seed, len(self.cells[0].scenarios))
-        bases = self.cells[0].scenarios
-        base = bases[(place + seed) % len(bases)].scenario
-        setup = self.plan.setups_of(self.cells[0], base)[self.policies[trial.against]]
-        cell = self.cells[bool(trial.levels)]
-        return Episode.of(cell, self._scenario(base, trial.levels), seed, setup)
-
-    def _scenario(self, base: str, levels: Levels) -> Scenario:
-        if (base, levels) not in self._scenarios:
-            planned, perturbations = self.planned, self.perturbations(levels)
-            code = content_hash({each.type: planned.effects[each.type] for each in perturbations})
-            rules = (planned.corrections.get(self.axes[axis].name, ()) for axis, _ in levels)
-            made = self.plan.scenarios[base].perturbed(
-                perturbations, code, sorted(set().union(*rules))
-            )
-            self._scenarios[base, levels] = made
-        return self._scenarios[base, levels]
-
-    @cached_property
-    def _scenarios(self) -> dict[tuple[str, Levels], Scenario]:
-        return {}
-
-    def unsettled(self, batch: list[Episode], outcomes: Outcomes) -> list[Episode]:
-        """Harsh levels cause errors, so one that has happened twice is a result.
-
-        A clean episode's is only if the policy is seen to work: something else may be at fault.
-        """
-        working = {each.setup.policy for each in batch if outcomes.is_valid(each)}
-
-        def is_settled(episode: Episode) -> bool:
-            is_repeated = (row := outcomes.get(episode)) is not None and row.attempt >= self.tries
-            return is_repeated and bool(
-                episode.scenario.perturbations or episode.setup.policy in working
-            )
-
-        return [each for each in super().unsettled(batch, outcomes) if not is_settled(each)]
+    def scenario(self, base: Scenario, levels: Levels) -> Scenario:
+        planned, perturbations = self.planned, self.perturbations(levels)
+        code = content_hash({each.type: planned.effects[each.type] for each in perturbations})
+        rules = (planned.corrections.get(self.axes[axis].name, ()) for axis, _ in levels)
+        return base.perturbed(perturbations, code, sorted(set().union(*rules)))
 
     def batches(self, outcomes: Outcomes) -> Iterator[list[Episode]]:
-        return self._drive(self._method(), outcomes)
+        return self.drive(self._method().batches(), _outcome, outcomes)
 
     def live_batches(self, outcomes: Outcomes) -> Iterator[list[Episode]]:
         hunt, told, told_at, count = self._method(), set[frozenset[int]](), time.monotonic(), 0
-        for batch in self._drive(hunt, outcomes):
+        for batch in self.drive(hunt.batches(), _outcome, outcomes):
             if time.monotonic() > told_at + NEWS_EVERY_S and self.unsettled(batch, outcomes):
                 told_at = time.monotonic()
                 for weakness in hunt.findings().weaknesses:
@@ -115,11 +78,9 @@ class Hunt(Chooser):
     def findings(self, outcomes: Outcomes) -> tuple[Findings, list[Episode], list[Episode]]:
         """What the store's episodes show, those episodes, and any that it can't get past."""
         hunt = self._method()
-        batches = list(self._drive(hunt, outcomes))
+        batches = list(self.drive(hunt.batches(), _outcome, outcomes))
         taken = [episode for batch in batches for episode in batch]
-        last = batches[-1]
-        stopped_at = [] if self.is_known(last, outcomes) else self.unsettled(last, outcomes) or last
-        return hunt.findings(), taken, stopped_at
+        return hunt.findings(), taken, self.stopped_at(batches[-1], outcomes)
 
     def _method(self) -> method.Hunt:
         places, options = {axis.name: at for at, axis in enumerate(self.axes)}, self.planned.options
@@ -133,18 +94,6 @@ class Hunt(Chooser):
         ]
         against = options.against is not None
         return method.Hunt(axes, options.episodes, options.together, against, self.planned.starts)
-
-    def _drive(self, hunt: method.Hunt, outcomes: Outcomes) -> Iterator[list[Episode]]:
-        """Unlike a search it stops at an unsettled error, which would change all that follows."""
-        asking = hunt.batches()
-        with suppress(StopIteration):
-            trials = next(asking)
-            while True:
-                yield (batch := list(map(self.episode, trials)))
-                if not self.is_known(batch, outcomes):
-                    return
-                pairs = zip(trials, batch, strict=True)
-                trials = asking.send([_outcome(*pair, outcomes) for pair in pairs])
 
 
 def _outcome(trial: Trial, episode: Episode, outcomes: Outcomes) -> Outcome:

@@ -13,9 +13,17 @@ from jostle.hashing import content_hash
 from jostle.loading import importing_from
 from jostle.plan.demands import Demands
 from jostle.plan.expand import Scenarios, SetExpansion
-from jostle.plan.hunt_planning import planned_hunts, users_effects
+from jostle.plan.hunt_planning import planned_diagnoses, planned_hunts, users_effects
 from jostle.plan.launch import scene_request
-from jostle.plan.plan import Cell, Plan, PlannedConfig, PlannedHunt, PlannedSet, Setup
+from jostle.plan.plan import (
+    Cell,
+    Plan,
+    PlannedConfig,
+    PlannedDiagnosis,
+    PlannedHunt,
+    PlannedSet,
+    Setup,
+)
 from jostle.plan.probes import Probe, trials
 from jostle.plan.search import search_faults
 from jostle.plan.servers import declared_policies
@@ -85,6 +93,7 @@ def make_plan(
     needed = {(each.keys.scene, case.task) for each in sets for case in each.unsettled}
     needed |= {(each.keys.scene, task) for each in sets if each.keys.hunt for task in each.tasks}
     hunts: list[PlannedHunt] = []
+    diagnoses: list[PlannedDiagnosis] = []
     if needed:
         offered = prober([probe for probe in probes if (probe.scene, probe.task) in needed])
         for each in sets:
@@ -94,7 +103,10 @@ def make_plan(
             cells = in_waves([cell for expansion in sets for cell in _cells(expansion, scenarios)])
             identified = {scene for scene, _ in setups.scene_parts}
             for each in (each for each in sets if each.keys.scene in identified):
-                hunts += planned_hunts(each, scenarios, setups.interpreter(each.keys.scene))
+                if each.declared.diagnoses:
+                    diagnoses += planned_diagnoses(each)
+                else:
+                    hunts += planned_hunts(each, scenarios, setups.interpreter(each.keys.scene))
     faults[:0] = (fault for expansion in sets for fault in expansion.faults)
     plan = Plan(
         config=config,
@@ -106,6 +118,7 @@ def make_plan(
         versions=analysis_versions(),
         study_files=[] if faults else sorted(set(_study_files(study, config, sources))),
         hunts=hunts,
+        diagnoses=diagnoses,
     )
     return Draft(
         plan,

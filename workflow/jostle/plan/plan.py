@@ -1,6 +1,7 @@
 """A resolved study, as plan.json holds it. Its episodes follow from it without the study."""
 
 import hashlib
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from jostle.errors import JostleError
 from jostle.files import read_json
 from jostle.hashing import content_hash
 from jostle.plan.axes import Axes
+from jostle.scenes.capabilities import Capabilities
 from jostle.scenes.scene import Start
 from jostle.store.layout import FORMAT
 from jostle.study.config import Config, PolicyConfig, SceneConfig
@@ -78,6 +80,18 @@ class PlannedHunt:
 
 
 @dataclass(frozen=True)
+class PlannedDiagnosis:
+    """What `jostle diagnose` needs to know of its scene, to make its scenarios as it goes."""
+
+    set: str
+    episodes: int
+    starts: int | None
+    """How many different starts each task has, if their number is limited."""
+    offered: Capabilities | None
+    """None until the scene has been probed."""
+
+
+@dataclass(frozen=True)
 class Identity:
     """What an episode's id covers, apart from its scenario and its seed. Each text is a hash."""
 
@@ -133,6 +147,8 @@ class Scenario:
     """A hash of the effects' revisions or source."""
     corrections: Sequence[str] = ()
     """The corrected rules that `id` covers: see plan/corrections.py."""
+    wiring: dict[str, Any] | None = None
+    """In a diagnosis, the keys that are written over the policy's own."""
 
     @property
     def may_change_observations(self) -> bool:
@@ -152,6 +168,13 @@ class Scenario:
         id = content_hash(identity | {"corrections": corrections} if corrections else identity)
         return Scenario(id, self.id, self.task, self.params, perturbations, effects, corrections)
 
+    def repaired(
+        self, wiring: dict[str, Any], perturbations: Sequence[Perturbation], effects: str
+    ) -> "Scenario":
+        """This base with a diagnosis's repairs. The order of `inputs` can matter."""
+        made = self.perturbed(perturbations, effects)
+        return replace(made, id=content_hash([made.id, json.dumps(wiring)]), wiring=wiring)
+
     def start(self, seed: int) -> Start:
         """The start of the episodes with this seed number, for every policy and every level."""
         small_enough_anywhere = int(content_hash([self.task, self.params, seed])[:8], 16) >> 1
@@ -161,6 +184,7 @@ class Scenario:
         perturbations = [each.stored for each in self.perturbations]
         own = {"base": self.base, "task": self.task, "params": self.params}
         own |= {"corrections": list(self.corrections)} if self.corrections else {}
+        own |= {} if self.wiring is None else {"wiring": self.wiring}
         return own | {"perturbations": perturbations, "effects": self.effects}
 
     @classmethod
@@ -196,7 +220,7 @@ class Cell:
     waves: int | None = None
     """The number of waves, in a study that stops early. Cells with fixed seeds have it too."""
     hunted: bool = False
-    """Whether a hunt makes its episodes. It then lists only the bases, with no seeds."""
+    """Whether a hunt or a diagnosis makes its episodes. It then lists only bases, and no seeds."""
 
     @property
     def searched(self) -> bool:
@@ -255,6 +279,7 @@ class Plan:
     study_files: list[str]
     """The files that the study is made of, beside those of its setups."""
     hunts: list[PlannedHunt] = field(default_factory=list)
+    diagnoses: list[PlannedDiagnosis] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -265,17 +290,21 @@ class Plan:
             "setups": [_fields(each) | {"identity": each.identity.stored} for each in self.setups],
             "scenarios": {id: scenario.to_json() for id, scenario in self.scenarios.items()},
             "cells": list(map(_fields, self.cells)),
-            "hunts": self.hunts
-            and _hunts().dump_python(self.hunts, mode="json", exclude_defaults=True),
+            **{
+                name: _adapter(kind).dump_python(own, mode="json", exclude_defaults=True)
+                for name, kind in _EXPLORATIONS.items()
+                if (own := getattr(self, name))
+            },
         }
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> "Plan":
         if content["format"] > FORMAT:
             raise JostleError(f"This plan has format {content['format']}. Upgrade Jostle.")
-        content = {"hunts": [], **content}  # The first release had none.
+        content = dict.fromkeys(_EXPLORATIONS, ()) | content  # The first release had none.
         parts = {name: content[name] for name in cls.__dataclass_fields__}
-        parts["hunts"] = parts["hunts"] and _hunts().validate_python(parts["hunts"])
+        for name, kind in _EXPLORATIONS.items():
+            parts[name] = _adapter(kind).validate_python(parts[name]) if parts[name] else []
         parts["config"] = PlannedConfig.model_validate(content["config"])
         parts["sets"] = [PlannedSet(**each) for each in content["sets"]]
         parts["setups"] = [
@@ -353,15 +382,14 @@ class Plan:
         return replace(self, **parts, hunts=hunts, sets=[], study_files=[])
 
     def with_scenarios(self, scenarios: Iterable[Scenario]) -> "Plan":
-        """The plan, with the scenarios that its hunts have made."""
-        if not self.hunts:
+        """The plan, with the scenarios that its hunts or its diagnosis have made."""
+        if not (self.hunts or self.diagnoses):
             return self
         return replace(self, scenarios=self.scenarios | {each.id: each for each in scenarios})
 
 
-@cache
-def _hunts() -> TypeAdapter[list[PlannedHunt]]:
-    return TypeAdapter(list[PlannedHunt])
+_EXPLORATIONS: dict[str, Any] = {"hunts": list[PlannedHunt], "diagnoses": list[PlannedDiagnosis]}
+_adapter = cache(TypeAdapter)
 
 
 def _fields(item: Any) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,16 @@ class Policy(ABC):
     def __init__(self, settings: PolicySettings) -> None:
         self.settings = settings
         self.wiring = Wiring(settings)
+        self._rewired: dict[str, Any] = {}
+
+    def rewire(self, keys: dict[str, Any]) -> None:
+        """Play the next episodes with these keys of the wiring written over its own."""
+        if keys != self._rewired:
+            self._rewired = keys
+            self.set_wiring(keys)
+
+    def set_wiring(self, keys: dict[str, Any]) -> None:
+        self.wiring = Wiring(replace(self.settings, **keys))
 
     def begin(self, seed: int) -> None:  # noqa: B027 (optional)
         """Start an episode, with no memory of earlier ones."""

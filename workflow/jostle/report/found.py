@@ -3,17 +3,12 @@
 import textwrap
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.comments import CommentedMap
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString
-
 from jostle.files import replacing
 from jostle.hashing import canonical_json
-from jostle.study.yaml_file import YesOrNo
+from jostle.study.yaml_text import block, flow
 
 HEADER = """\
 # The weaknesses that hunts confirmed. To test the next checkpoint on them, copy this file into the
@@ -49,21 +44,7 @@ def write_found(
 
 def _as_item(keys: dict[str, Any]) -> str:
     """A set as an item of a list, with a line for each perturbation."""
-    keys, yaml, text = _quoted(keys), YAML(), StringIO()
-    keys["perturbations"] = [CommentedMap(each) for each in keys["perturbations"]]
-    for each in keys["perturbations"]:
-        each.fa.set_flow_style()
-    yaml.default_flow_style, yaml.width = None, 10_000
-    yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.dump([keys], text)
-    return text.getvalue()
-
-
-def _quoted(value: Any) -> Any:
-    """With quotes around the words that a study would refuse as ambiguous."""
-    if isinstance(value, dict):
-        return {key: _quoted(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_quoted, value))
-    is_ambiguous = isinstance(value, str) and value.lower() in YesOrNo.words
-    return DoubleQuotedScalarString(value) if is_ambiguous else value
+    perturbations = keys.pop("perturbations")
+    first, *others = block(keys, 4)
+    lines = [f"  - {first.lstrip()}", *others, "    perturbations:"]
+    return "".join(f"{line}\n" for line in [*lines, *(f"      - {flow(p)}" for p in perturbations)])

@@ -101,7 +101,7 @@ def of_tasks(table: Table) -> list[HeatMap]:
 
 def _means(cells: dict[tuple[str, str], Record], side: int) -> dict[str, float]:
     """The mean rate of each row, or each column. One with no valid episode counts as the best."""
-    rates = defaultdict(list)
+    rates: dict[str, list[float]] = defaultdict(list)
     for key, cell in cells.items():
         rates[key[side]] += [cell["mean"]] if cell["valid"] else []
     return {name: fmean(own or [1]) for name, own in rates.items()}

@@ -80,9 +80,8 @@ def doubts(hunts: list[Record]) -> Iterator[Markup]:
 def written_in_words(written: Record) -> str:
     """A perturbation of hunt.json, which names a single target without a list."""
     target = written.get("target", [])
-    return Perturbation(
-        **written | {"target": [target] if isinstance(target, str) else target}
-    ).in_words()
+    keys: Record = written | {"target": [target] if isinstance(target, str) else target}
+    return Perturbation(**keys).in_words()
 
 
 def table(hunts: list[Record]) -> Table:

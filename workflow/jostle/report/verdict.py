@@ -234,7 +234,7 @@ def what_would_settle_it(run: Evidence) -> Iterator[Markup]:
         most = max(settle, key=lambda each: each["more_episodes"])
         yield escape(
             f"No regression is shown, which doesn’t rule one out. About "
-            f"{counted(most['more_episodes'], 'more episode')} of each would detect a difference of "
-            f"{size_in_points(most['difference'], run.main_measure)}. With a margin, the gate asks "
-            "for proof."
+            f"{counted(most['more_episodes'], 'more episode')} of each would detect a difference "
+            f"of {size_in_points(most['difference'], run.main_measure)}. With a margin, the gate "
+            "asks for proof."
         )

@@ -68,6 +68,7 @@ class Player:
     def play(self, episode: Episode) -> Row:
         """The outcome's columns. Raises JostleError if no episode of its setup can be played."""
         setup, request = episode.setup, episode_request(episode.scenario, episode.seed)
+        request["wiring"] = episode.scenario.wiring
         try:
             worker = self._open(setup)
             outcome: Row = worker.ask("play", request, self.plan.config.episode_timeout_s)

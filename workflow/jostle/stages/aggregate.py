@@ -14,6 +14,7 @@ from jostle.files import read_json, replacing, write_json
 from jostle.plan.measures import UNJUDGED
 from jostle.plan.plan import Episode, Plan
 from jostle.plan.taken import planned_episodes
+from jostle.stages.diagnoses import write_diagnosis
 from jostle.stages.failures import count_failures, describe_faults, measure_faults
 from jostle.stages.hunts import write_hunts
 from jostle.stages.notes import notes, with_randomness
@@ -47,7 +48,9 @@ def main(plan_file: Path, run: Path) -> None:
             json.dumps(row) + "\n" for row in _arena_rows(declared, list(plan.config.measures))
         )
     write_json(run / "failures.json", count_failures(declared))
-    unfinished = write_hunts(plan, outcomes, table, work, run)
+    unfinished = write_hunts(plan, outcomes, table, work, run) + write_diagnosis(
+        plan, outcomes, run
+    )
     trusted = _trusted_scenes(work)
     faults = measure_faults(table, measured)
     warnings = {

@@ -7,11 +7,12 @@ from typing import Any
 from jostle.errors import JostleError, counted
 from jostle.files import read_json
 from jostle.report.caveats import solved_at_once
+from jostle.report.diagnosis_terminal import print_diagnosis
 from jostle.report.hunt_terminal import print_hunts
 from jostle.report.robustness_terminal import print_robustness
 from jostle.report.terminal import print_comparison, print_curves
 from jostle.stages.work import Work
-from jostle.store.runs import COMPLETE, FOUND, HUNT, link_latest, record_hashes
+from jostle.store.runs import COMPLETE, DIAGNOSIS, FOUND, HUNT, link_latest, record_hashes
 
 MOST_LISTED = 5
 
@@ -25,12 +26,15 @@ def main(output: Path, run: Path) -> None:
         print_hunts(hunts := read_json(run / HUNT))
         if any(each["confirmed"] for hunt in hunts["hunts"] for each in hunt["weaknesses"]):
             print(f"To test or train on these weaknesses: {work.results.latest / FOUND}\n")
+    if (run / DIAGNOSIS).exists():
+        print_diagnosis(read_json(run / DIAGNOSIS))
     if (run / "compare.json").exists():
         _print_analyses(run)
     audit = read_json(run / "audit.json")
     for warning in [*audit["notes"], *solved_at_once(audit)]:
         print(f"warning: {warning}")
-    print(f"Report: {work.results.latest / 'report.html'}", flush=True)
+    if (run / "report.html").exists():
+        print(f"Report: {work.results.latest / 'report.html'}", flush=True)
     if faults := list(_faults(audit, work)):
         raise JostleError("\n".join(faults))
     (run / COMPLETE).touch()

@@ -157,6 +157,8 @@ class Invocation:
     @cached_property
     def gallery_jobs(self) -> dict[str, str]:
         """The scenes that could have a video, by job: hunted ones, and others with pictures."""
+        if self.plan.diagnoses:  # It has no report.
+            return {}
         perturbed = sorted({cell.scene for cell in self.plan.cells if cell.condition != "clean"})
         hunted = {cell.scene for cell in self.plan.cells if cell.hunted}
         filmed = (name for name in perturbed if name in hunted or self._may_have_pictures(name))

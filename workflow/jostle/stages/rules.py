@@ -144,7 +144,8 @@ class Rules:
         """The inputs of finish. A run that is done is left out, whatever its files' times."""
         snakemake, is_done = self.snakemake, self.invocation and self.invocation.is_done
         skips = is_done and snakemake.executor and not (snakemake.forces_jobs or self._has_begun)
-        return [self.work.taken_over] + ([] if skips else [self.run / "report.html"])
+        last = "audit.json" if self.invocation and self.invocation.plan.diagnoses else "report.html"
+        return [self.work.taken_over] + ([] if skips else [self.run / last])
 
     def rechecked(self, wildcards: Any) -> list[Path]:
         return self.invocation.rechecked(wildcards.hash) if self.invocation else []

@@ -50,7 +50,11 @@ POLICY_KINDS = ("python", *KINDS, "openpi", "vla_eval")
 
 # A sweep is taken out before the keys are checked: see families.py.
 _COUNT_OR_SWEEP = {
-    "anyOf": [{"type": "integer", "minimum": 1}, {"type": "object", "required": ["sweep"]}, {"type": "null"}]
+    "anyOf": [
+        {"type": "integer", "minimum": 1},
+        {"type": "object", "required": ["sweep"]},
+        {"type": "null"},
+    ]
 }
 
 Side = Annotated[Count, Field(le=MOST_PIXELS_A_SIDE)]
@@ -154,6 +158,8 @@ class PolicyConfig(Model):
     """An agent that Stable-Baselines3 or sb3-contrib saved."""
     onnx: Name | None = None
     """A network in ONNX's format."""
+    lerobot: Name | None = None
+    """A LeRobot policy: its folder, or `owner/name@COMMIT` on the hub."""
     args: dict[str, Value] = {}
     """The arguments of the class, or of the checkpoint's adapter. `{task}` stands for the task."""
     path: Name | None = None
@@ -220,6 +226,10 @@ class PolicyConfig(Model):
         """The checkpoint's path, unless the policy is a class or a server."""
         return getattr(self, self.kind) if self.kind in KINDS else None
 
+    @property
+    def refused_keys(self) -> dict[str, str]:
+        return KINDS[self.kind].refused_keys if self.checkpoint else {}
+
     @model_validator(mode="after")
     def _is_one_kind(self) -> "PolicyConfig":
         if sum(bool(getattr(self, key)) for key in POLICY_KINDS) != 1:
@@ -234,6 +244,8 @@ class PolicyConfig(Model):
         for key in (*foreign, "path") if self.checkpoint else foreign:
             if getattr(self, key) and key != "version":
                 raise ValueError(f"`{key}` doesn't go with {kind}. Remove it")
+        for key in filter(self.__getattribute__, self.refused_keys):
+            raise ValueError(f"`{key}` doesn't go with {kind}: {self.refused_keys[key]}")
         return self
 
 

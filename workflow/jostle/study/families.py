@@ -40,7 +40,11 @@ class _Anything(Argument):
 
 def is_sweep(value: Any) -> bool:
     """Any other mapping in `args` is the policy's own business."""
-    return isinstance(value, dict) and [*value] == ["sweep"] and isinstance(value["sweep"], list | dict)
+    return (
+        isinstance(value, dict)
+        and [*value] == ["sweep"]
+        and isinstance(value["sweep"], list | dict)
+    )
 
 
 def without_swept_replans(content: Any) -> tuple[Any, dict[str, Any]]:
@@ -61,6 +65,8 @@ def members(name: str, keys: PolicyConfig, replan: Any, folder: Path) -> Iterato
     """`replan` is the policy's sweep of that key, which `keys` can't hold, or None."""
     declared = {("replan", True): replan} if replan else {}
     declared |= {(key, False): value for key, value in keys.args.items() if is_sweep(value)}
+    if replan and (why := keys.refused_keys.get("replan")):
+        raise JostleError(f"`replan` doesn't go with `{keys.kind}`: {why}.")
     checkpoints = _checkpoints(keys, folder)
     if math.prod(map(count_values, declared.values())) * len(checkpoints) > MOST_POLICIES:
         raise JostleError(f"it stands for more than {MOST_POLICIES:,} policies. Choose fewer.")

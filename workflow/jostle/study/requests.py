@@ -57,7 +57,34 @@ class HuntRequest:
         return checked(replace(study, sets=[DeclaredSet(keys, study.file, None) for keys in sets]))
 
 
-Request = HuntRequest
+@dataclass(frozen=True)
+class DiagnosisRequest:
+    """The arguments of `jostle diagnose`."""
+
+    episodes: int
+    policy: str | None
+    scene: str | None
+    tasks: list[str]
+    link: Literal["diagnosis"] = "diagnosis"
+
+    def study(self, config: Path, overrides: Mapping[str, Any]) -> Study:
+        """A study of that policy alone, with one set."""
+        study = read_config(config, overrides)
+        if study.faults:
+            raise refusal(study.faults)
+        policy = _the_one("policy", self.policy, study.config.policies)
+        study = with_policies(study, [policy])
+        scenes = {name: name for name in study.config.scenes if study.policies(name)}
+        keys = ScenarioSet(
+            id="diagnosis",
+            scene=_the_one("scene", self.scene, scenes or study.config.scenes),
+            tasks=list(dict.fromkeys(self.tasks)) or None,
+            hunt=HuntOptions(episodes=self.episodes),
+        )
+        return checked(replace(study, sets=[DeclaredSet(keys, study.file, None, diagnoses=True)]))
+
+
+Request = HuntRequest | DiagnosisRequest
 
 
 def with_policies(study: Study, names: list[str]) -> Study:
@@ -70,6 +97,13 @@ def with_policies(study: Study, names: list[str]) -> Study:
 def _refuse_unknown(kind: str, names: Iterable[str], known: Mapping[str, Any]) -> None:
     for name in (name for name in names if name not in known):
         raise JostleError(f"The study has no {kind} '{name}'. {options(name, known)}")
+
+
+def _the_one(kind: str, name: str | None, known: Mapping[str, Any]) -> str:
+    if not name and len(known) > 1:
+        raise JostleError(f"Name one {kind}, with --{kind}. {options('', known)}")
+    _refuse_unknown(kind, filter(None, [name]), known)
+    return name or next(iter(known))
 
 
 def send(request: Request) -> None:

@@ -24,6 +24,8 @@ class DeclaredSet:
     file: YamlFile
     place: int | None
     """None for a set that a command made."""
+    diagnoses: bool = False
+    """Whether its `hunt` is for repairs, and not for weaknesses."""
 
     def where(self, *keys: str | int) -> str:
         """The file, line and set that open a message about one of this set's keys."""
@@ -122,7 +124,9 @@ def _with_families(study: Study, replans: Mapping[str, Any]) -> Study:
     policies = {name: member.keys for name, member in found.items()}
     study = Study(config.model_copy(update={"policies": policies}), study.file, [], found, faults)
     # A family's first policy stands for it.
-    baseline = config.baseline or (next(iter(config.policies)) if len(config.policies) == 1 else None)
+    baseline = config.baseline or (
+        next(iter(config.policies)) if len(config.policies) == 1 else None
+    )
     baseline = baseline and (baseline if baseline in policies else study.named(baseline)[0])
     return replace(study, config=study.config.model_copy(update={"baseline": baseline}))
 
@@ -244,8 +248,13 @@ def _set_faults(study: Study) -> Iterator[str]:
 def _hunt_faults(study: Study, declared: DeclaredSet, against: str | None) -> Iterator[str]:
     scene, policies = declared.keys.scene, study.policies(declared.keys.scene)
     if study.config.scenes[scene].success is False:
+        aim = (
+            "a diagnosis looks for what restores"
+            if declared.diagnoses
+            else "a hunt looks for what breaks"
+        )
         yield (
-            f"{declared.where('hunt')}: a hunt looks for what breaks success, and scene '{scene}' "
+            f"{declared.where('hunt')}: {aim} success, and scene '{scene}' "
             "has `success: false`. Give it a threshold, as in "
             "`success: {measure: return, at_least: 1000}`."
         )

@@ -8,7 +8,15 @@ from jostle.analysis.hunting.questions import Asking, Questions
 from jostle.analysis.hunting.search import Search
 from jostle.analysis.hunting.space import Space
 from jostle.analysis.hunting.suspects import Suspect
-from jostle.analysis.hunting.terms import BATCH, Axis, Findings, Outcome, Trial, pool_sizes
+from jostle.analysis.hunting.terms import (
+    BATCH,
+    Axis,
+    Findings,
+    Outcome,
+    Trial,
+    Weakness,
+    pool_sizes,
+)
 
 __all__ = ["BATCH", "Hunt"]
 

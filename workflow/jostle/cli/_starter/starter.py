@@ -9,14 +9,15 @@ from typing import Any
 from jostle.analysis.phrases import number
 from jostle.cli._starter import sweeps
 from jostle.cli._starter.keys import policies_keys, scene_keys
-from jostle.cli._starter.text import block, comment, file_text, flow
 from jostle.cli._starter.trial import EPISODES, Trial, probe, try_out
 from jostle.files import at_home
 from jostle.plan.checkpoints import offer_to
 from jostle.policies.checkpoints import KINDS
+from jostle.policies.wiring.presets import PRESETS
 from jostle.scenes.capabilities import Capabilities
 from jostle.store.layout import Results
 from jostle.study.study import CONFIG, Study, read_study
+from jostle.study.yaml_text import block, comment, file_text, flow
 
 FILES = (str(CONFIG), "scenarios.yaml")
 SUCCESS_KEYS = {"is_success", "success"}
@@ -37,6 +38,9 @@ class Starter:
         self.folder = folder
         self.name, self.scene = scene_keys(env, interpreter, folder)
         self.policies = policies_keys(policies, folder)
+        for keys in self.policies.values():
+            if self.scene["backend"] in PRESETS.get(next(iter(keys)), ()):
+                keys["preset"] = self.scene["backend"]
         self.sweeps = [sweeps.ANYWHERE]
         self.seeds, self.hunted = SEEDS, FEWEST_HUNTED
         self.notes: dict[str, str] = {}
@@ -65,7 +69,9 @@ class Starter:
                 self.scene.pop("success", None)
             self._add_args(study, offered)
             suitable = sweeps.suitable_sweeps(offered, study.tasks(self.name)[0])
-            self.sweeps = [each._replace(declared=each.harshest) for each in suitable if each.may_miss]
+            self.sweeps = [
+                each._replace(declared=each.harshest) for each in suitable if each.may_miss
+            ]
             trial = try_out(self._read(), results, offered)
         self.sweeps = [each for each in suitable if each.id not in trial.unnoticed]
         if "success" in self.scene:
@@ -84,7 +90,10 @@ class Starter:
                     self.policies[study.declared(name)]["args"] = args
 
     def _set_threshold(self, trial: Trial) -> None:
-        idle, policy = trial.idle_return, max(trial.returns, key=trial.returns.__getitem__, default="")
+        idle, policy = (
+            trial.idle_return,
+            max(trial.returns, key=trial.returns.__getitem__, default=""),
+        )
         if idle is None or not policy or trial.returns[policy] <= idle:
             self.notes["success"] = (
                 "The environment reports no success, and in a short trial no policy's return was "
@@ -122,7 +131,9 @@ class Starter:
             (self.folder / name).write_text(text, encoding="utf-8")
 
     def _config(self) -> str:
-        others: dict[str, Any] = {"baseline": next(iter(self.policies))} if len(self.policies) > 1 else {}
+        others: dict[str, Any] = (
+            {"baseline": next(iter(self.policies))} if len(self.policies) > 1 else {}
+        )
         others |= {"seeds": self.seeds, "sensitivity": {"sets": []}}
         notes = {
             "seeds": "The starts of each condition. If you add some, only those are simulated.",
@@ -146,7 +157,11 @@ class Starter:
         first, *others = sets or [opening("plain")]
         hunt = comment("`jostle hunt --policy NAME` looks for weaknesses that no set names.")
         if self.hunted:
-            text = "Tries every effect that suits the scene, alone and together. More episodes find more."
-            hunt = [*comment(text, 2), *opening("anything"), f"    hunt: {{episodes: {self.hunted}}}"]
+            text = "Tries every effect that suits the scene, alone and together."
+            hunt = [
+                *comment(text, 2),
+                *opening("anything"),
+                f"    hunt: {{episodes: {self.hunted}}}",
+            ]
         about = "`jostle effects` lists the types, and `jostle probe` their targets in this scene."
         return file_text("scenarios", [*comment(about), "scenario_sets:", *first], *others, hunt)

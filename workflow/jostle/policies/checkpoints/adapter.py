@@ -56,6 +56,8 @@ class Adapter(ABC):
 
     revision: ClassVar[int] = 1
     """Part of the identity: raise it when the adapter's actions change."""
+    refused_keys: ClassVar[dict[str, str]] = {}
+    """The keys of a policy that don't go with this kind, each with why, and what to do."""
 
     @abstractmethod
     def __init__(self, path: str, **args: Any) -> None: ...

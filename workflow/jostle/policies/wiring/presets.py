@@ -23,7 +23,7 @@ class Preset:
 
 
 def _mirrored(camera: str, **options: Any) -> dict[str, Any]:
-    # Both harnesses turn LIBERO's raw picture by 180°. Ours is upright, which leaves a mirror.
+    # The harnesses turn LIBERO's raw picture by 180°. Ours is upright, which leaves a mirror.
     return {"from": f"images.{camera}", "flip": "horizontal", **options}
 
 
@@ -71,6 +71,19 @@ PRESETS = {
         ),
         "none": Preset(),
     },
+    "lerobot": {
+        "libero": Preset(
+            {
+                "observation.images.image": _mirrored("agentview"),
+                "observation.images.image2": _mirrored("robot0_eye_in_hand"),
+                "observation.state": "states",
+                "task": "instruction",
+            },
+            state="robosuite",
+            camera_side=256,
+        ),
+        "none": Preset(),
+    },
 }
 """The presets by harness and name. One that is made for a backend has that backend's name."""
 
@@ -94,6 +107,8 @@ class PresetKeys(Protocol):
     @property
     def vla_eval(self) -> str | None: ...
     @property
+    def kind(self) -> str | None: ...
+    @property
     def preset(self) -> str | None: ...
     @property
     def inputs(self) -> dict[str, Any]: ...
@@ -102,7 +117,7 @@ class PresetKeys(Protocol):
 def presets_for(keys: PresetKeys) -> dict[str, Preset]:
     if keys.openpi or keys.vla_eval:
         return PRESETS["openpi" if keys.openpi else "vla_eval"]
-    return FOR_ANY_KIND
+    return PRESETS.get(keys.kind or "", FOR_ANY_KIND)
 
 
 def find_preset(keys: PresetKeys) -> Preset:

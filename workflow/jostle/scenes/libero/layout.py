@@ -6,7 +6,7 @@ import mujoco
 import numpy as np
 
 from jostle.scenes.libero.objective import joints, owner
-from jostle.scenes.mujoco.optics import role_of
+from jostle.scenes.mujoco.materials import role_of
 from jostle.scenes.mujoco.props import VISIBLE_GROUP
 from jostle.scenes.robosuite.layout import RobosuiteLayout, around, with_room
 from jostle.scenes.scene import Array

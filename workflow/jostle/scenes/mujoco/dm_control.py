@@ -61,7 +61,7 @@ class PhysicsRenderer(Renderer):
 
         with self.standing_in(note):
             dark = observe()
-        shown = {}
+        shown: dict[str, Any] = {}
         for white in asked:
             with self.standing_in(partial(_plain, white=white)):
                 lit = observe()

@@ -28,7 +28,7 @@ def around(boxes: Any) -> Array:
 
 def with_room(box: Array) -> Array:
     """A fixture's box, and the room that a hand needs around it."""
-    return box + ROOM_AROUND_FIXTURES * np.array([[-1], [1]])
+    return np.array([box[0] - ROOM_AROUND_FIXTURES, box[1] + ROOM_AROUND_FIXTURES])
 
 
 class RobosuiteLayout(Layout):

@@ -23,7 +23,7 @@ ROW_MAJOR, COLUMN_MAJOR, AS_IT_IS = 101, 102, 111  # CBLAS's constants.
 
 
 def _link_numpys_blas() -> bool:
-    """Give compiled code the routine behind NumPy's `dot`. Numba's own is SciPy's, which differs."""
+    """Give compiled code the routine behind NumPy's `dot`. Numba's, from SciPy, differs."""
     library = ctypes.CDLL(getattr(np, "core")._multiarray_umath.__file__)  # noqa: B009 (untyped)
     for name in ("cblas_dgemv64_", "scipy_cblas_dgemv64_", "cblas_dgemv"):
         if hasattr(library, name):
@@ -48,7 +48,7 @@ def _cached(function: Any) -> Any:
     return compiled
 
 
-@numba.njit
+@numba.njit  # type: ignore[untyped-decorator]
 def _dot(matrix: Array, vector: Array, product: Array) -> None:
     """Write a product into zeros, by the call that NumPy makes."""
     rows, columns = matrix.shape

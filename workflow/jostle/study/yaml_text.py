@@ -1,4 +1,4 @@
-"""A new study's two files, as a person would write them."""
+"""YAML as a person would write it."""
 
 import json
 import re
@@ -6,7 +6,10 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-_PLAIN = re.compile(r"(?!(?i:true|false|null|yes|no|on|off)$)([A-Za-z_/]|\.\.?/)[\w./-]*", re.ASCII)
+from jostle.study.yaml_file import YesOrNo
+
+_PLAIN = re.compile(r"([A-Za-z_/]|\.\.?/)[\w./+-]*", re.ASCII)
+_RESERVED = {"true", "false", "null", *YesOrNo.words}
 
 
 def flow(value: Any) -> str:
@@ -17,7 +20,7 @@ def flow(value: Any) -> str:
         return f"[{', '.join(map(flow, value))}]"
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
-    if isinstance(value, str) and _PLAIN.fullmatch(value):
+    if isinstance(value, str) and _PLAIN.fullmatch(value) and value.lower() not in _RESERVED:
         return value
     return json.dumps(value, ensure_ascii=not str(value).isprintable())
 
@@ -27,12 +30,21 @@ def comment(text: str, indent: int = 0) -> list[str]:
     return textwrap.wrap(text, 100, initial_indent=start, subsequent_indent=start)
 
 
-def block(keys: Mapping[str, Any], indent: int = 0, notes: Mapping[str, str] = {}) -> list[str]:
-    """A line for each key, under its note. A note without its key stands at the end."""
+def block(
+    keys: Mapping[str, Any], indent: int = 0, notes: Mapping[str, str] = {}, depth: int = 0
+) -> list[str]:
+    """A line for each key, under its note. A note without its key stands at the end.
+
+    Mappings are opened into blocks of their own, `depth` levels down.
+    """
     lines = []
     for key in {**keys, **notes}:
         lines += comment(notes.get(key, ""), indent)
-        lines += [f"{' ' * indent}{flow(key)}: {flow(keys[key])}"] if key in keys else []
+        start, value = f"{' ' * indent}{flow(key)}:", keys.get(key)
+        if depth and value and isinstance(value, Mapping):
+            lines += [start, *block(value, indent + 2, depth=depth - 1)]
+        elif key in keys:
+            lines.append(f"{start} {flow(value)}")
     return lines
 
 
