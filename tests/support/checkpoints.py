@@ -3,7 +3,7 @@
 from jostle.errors import JostleError
 from jostle.stages.planning import check_here, draft_plan
 from jostle.study.study import read_study
-from support.environments import environment
+from support.environments import conda_environment, environment
 
 VERSIONS = {"stable-baselines3": "2.9.2", "sb3-contrib": "2.9.2", "onnxruntime": "1.32.0"}
 FOR_TESTS = [
@@ -21,6 +21,11 @@ def libraries():
     python = environment("checkpoints", ["--no-deps", *pinned, *FOR_TESTS])
     (packages,) = python.parents[1].glob("lib/*/site-packages")
     return packages
+
+
+def lerobot_python():
+    torch = ["python=3.12", "pytorch-cpu=2.13", "torchvision"]
+    return conda_environment("lerobot", torch, ["lerobot[pusht,diffusion]==0.7.1"])
 
 
 def faults_of(study):

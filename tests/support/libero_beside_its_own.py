@@ -45,16 +45,21 @@ def as_published(package, suite, task, seed, index):
     return fields
 
 
-def main(suite, task):
+def main(suite, task, file=None):
+    """`file` gets one step's fields, as LIBERO gives them and as a policy of Jostle's would."""
     cameras = {name: {"width": SIDE, "height": SIDE} for name in CAMERAS}
     scene = open_scene("libero", task, SceneSettings(cameras=cameras, options={"suite": suite}))
     by_param = through_jostle(scene, Start(7, 0, {"init_state_index": 3}))
     another = through_jostle(scene, Start(7, 4, {}))
     ours = through_jostle(scene, Start(7, 3, {}))
     ours |= {f"{name}_image": scene.render(name)[::-1] for name in CAMERAS}
+    shown = {f"images.{name}": scene.render(name) for name in CAMERAS}
+    shown["states"] = scene.alternative("states", "state", "robosuite")
     gap = largest_gap(scene, steps=30)
     scene.close()
     theirs = as_published(scene._package, suite, task, seed=7, index=3)
+    if file:
+        np.savez(file, **theirs, **shown)
 
     # By its path, since its package imports torch.
     listed = runpy.run_path(scene._package / "benchmark" / "libero_suite_task_map.py")

@@ -90,7 +90,7 @@ class LerobotAdapter(Adapter):
         """A chunk that lasts until the network next needs an observation."""
         import torch
 
-        batch = {key: _tensor(value) for key, value in self.saved.read(observation).items()}
+        batch = {key: as_tensor(value) for key, value in self.saved.read(observation).items()}
         batch["task"] = [self._task(observation)]
         batch, config = self.before(batch), self.config
         casting = torch.autocast(torch.device(config.device).type) if config.use_amp else None
@@ -111,13 +111,15 @@ class LerobotAdapter(Adapter):
 
     def _queued(self) -> int:
         """How many actions it will give without a look, if that is known."""
-        if self.config.type not in QUEUEING_TYPES or any(getattr(self.config, k, 0) for k in MEMORY):
+        if self.config.type not in QUEUEING_TYPES or any(
+            getattr(self.config, k, 0) for k in MEMORY
+        ):
             return 0
         queues = getattr(self.policy, "_queues", None) or {}
         return len(getattr(self.policy, "_action_queue", None) or queues.get("action", ()))
 
 
-def _tensor(value: Any) -> Any:
+def as_tensor(value: Any) -> Any:
     import torch
 
     tensor = torch.from_numpy(np.array(value))[None]
