@@ -46,7 +46,7 @@ def test_without_noise_it_finds_each_cause_at_its_mildest_levels_and_in_that_ord
 
 
 def test_it_confirms_nine_in_ten_causes_though_a_tenth_of_the_outcomes_are_flipped():
-    worlds = [planted(seed, flipped=0.1, sharing=seed % 2) for seed in range(8)]
+    worlds = [planted(seed, flipped=0.1, sharing=seed % 2) for seed in range(20)]
     _, sized, false = map(sum, zip(*(score(w, hunt_in(w, 800)) for w in worlds), strict=True))
     assert sized >= 0.9 * 6 * len(worlds)
     assert not false

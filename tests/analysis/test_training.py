@@ -60,7 +60,7 @@ def test_a_checkpoint_that_only_crashed_is_neither_best_nor_drawn_as_failing():
 @pytest.mark.parametrize("names", [["5"], ["1000", "2000000"], ["<b>$x$", "final"]])
 def test_any_checkpoints_can_be_drawn(names):
     document = run_of({name: sweep(f"run/{name}", {1: 20, 2: 10, 3: 0}) for name in names})
-    ((name, sheet),) = draw_training(document)
+    sheet = draw_training(document["runs"][0])
     svg = as_svg(sheet, name)
     assert "breaking point" in svg
     assert "<b>" not in svg

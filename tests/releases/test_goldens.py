@@ -9,6 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import jostle.policies
+from jostle.policies.checkpoints import KINDS
 from releases.golden import (
     STUDIES,
     Golden,
@@ -99,4 +100,5 @@ def test_every_policy_has_a_golden():
         if not any(sub.__module__.startswith("jostle.") for sub in found.__subclasses__())
     }
     adapters = {each for each in bundled if each.__module__.rpartition(".")[2] in keys}
-    assert bundled - adapters == named
+    # A checkpoint's adapter is pinned by its library's own loop, in tests/policies/checkpoints.
+    assert bundled - adapters - {*KINDS.values()} == named

@@ -11,14 +11,9 @@ from jostle.report.page import write_report
 from support.reports import made_up_run
 from support.studies import REACH, Study, dropping, walker
 
+pytestmark = pytest.mark.usefixtures("without_pdfs")
 TWO = {"policies": {"old": walker("old"), "new": walker("new")}, "baseline": "old"}
 STAGES = ["grasped", "<b>lifted</b>"]
-
-
-@pytest.fixture(autouse=True)
-def without_figures(monkeypatch):
-    monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
-    monkeypatch.setattr("jostle.report.figures.sweep_figures", lambda *_: [])
 
 
 def page_of(run):
@@ -85,5 +80,5 @@ def test_measures_carry_a_study_without_success(tmp_path, config, headline):
     study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4]})], scenes=scenes, seeds=12, **config)
     text, sections = page_of(made_up_run(study, outcome, fit=True))
     assert headline in text
-    assert sections == ["measures", "audit", "episodes", "provenance"]
+    assert sections == ["measures", "curves", "episodes", "audit", "conditions", "provenance"]
     assert describe_power(study.draft().plan) is None

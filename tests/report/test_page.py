@@ -18,6 +18,7 @@ from jostle.report.pairs import worst_pairs
 from support.reports import HOSTILE, hostile_run, made_up_run, receipt
 from support.studies import REACH, Study, dropping, walker
 
+pytestmark = pytest.mark.usefixtures("without_pdfs")
 TWO = {"policies": {"old": walker("old"), "new": walker("new")}, "baseline": "old"}
 
 
@@ -31,7 +32,7 @@ class Page(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         self.tags.append((tag, dict(attributes)))
-        if tag in ("header", "aside", "section", "script", "style", "h1"):
+        if tag in ("header", "article", "dl", "section", "script", "style", "h1"):
             self._part = dict(attributes).get("id", tag)
 
     def handle_endtag(self, tag):
@@ -87,17 +88,16 @@ def page(tmp_path_factory):
 def test_the_first_screen_says_who_is_worse_where_and_at_what_level(page):
     assert page["h1"] == "new is worse than old."
     assert "160 episodes of 2 policies, on 1 task, in 5 conditions" in page["header"]
+    assert page["header"].startswith("Fails the gate")
     # 16 of the 77 valid pairs are lost at 0.4; both policies lose 16 at 0.6.
-    assert "new is 20.8 points worse overall: 58.4% against 79.2% over 77 pairs" in page["header"]
-    assert "Most of all in drop/probability=0.4 (−100.0 points)" in page["header"]
-    assert "probability 0.5 (0.4 to 0.6) for old" in page["header"]
-    assert "0.3 (0.2 to 0.4) for new" in page["header"]
-    assert "drop/probability=0.4 costs new 100.0 points" in page["header"]
+    assert "new is 20.8 points worse overall: 58.4% against 79.2% over 77 pairs" in page["ship"]
+    assert "It loses most in drop/probability=0.4 (−100.0 points)" in page["ship"]
+    assert "probability 0.3 (0.2 to 0.4) for new and 0.5 (0.4 to 0.6) for old" in page["breaks"]
+    assert "costs new 100.0 points" in page["breaks"]
 
 
 def test_the_first_screen_says_what_cannot_be_trusted(page):
-    assert "2 episodes ended in an error (2 with new)" in page["trust"]
-    assert "the weights are on fire" in page["trust"]
+    assert "the weights are on fire: 2 of 80 episodes of new, all in late." in page["trust"]
     assert "In 2 episodes, a perturbation never fired. They are left out of late." in page["trust"]
     assert "old never read states in late" in page["trust"]
     assert "new never read" not in page["trust"]
@@ -161,9 +161,13 @@ def test_the_table_of_comparisons_is_compare_json(page):
 
 def test_nothing_is_fetched_and_every_link_leads_somewhere(page):
     ids = {attributes.get("id") for _, attributes in page.tags}
-    links = [attributes["href"] for tag, attributes in page.tags if tag == "a"]
-    assert all(link[1:] in ids if link[0] == "#" else (page.run / link).is_file() for link in links)
-    assert {link.rpartition(".")[2] for link in links if link[0] != "#"} == {"pdf", "csv", "tex"}
+    links = [attributes for tag, attributes in page.tags if tag == "a"]
+    assert all(link["href"][1:] in ids for link in links if "download" not in link)
+    carried = {link["download"]: link["href"] for link in links if "download" in link}
+    assert {name.rpartition(".")[2] for name in carried} == {"pdf", "csv", "tex"}
+    for name, url in carried.items():
+        (file,) = page.run.glob(f"*/{name}")
+        assert b64decode(url.partition(",")[2]) == file.read_bytes()
     sources = [attributes["src"] for _, attributes in page.tags if "src" in attributes]
     assert sources == []
     assert not re.search("https?:", page.source)
@@ -191,9 +195,7 @@ def test_one_policy_and_no_perturbation(tmp_path):
 @pytest.mark.parametrize(
     ("seeds", "headline"), [(20, "a is hurt by 1 of 2 conditions."), (4, "a breaks in drop.")]
 )
-def test_one_policy_that_breaks(tmp_path, monkeypatch, seeds, headline):
-    monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
-    monkeypatch.setattr("jostle.report.figures.sweep_figures", lambda *_: [])
+def test_one_policy_that_breaks(tmp_path, seeds, headline):
     study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4]})], seeds=seeds)
     outcome = succeeding(lambda episode: episode.cell.level != 0.4)
     assert Page(made_up_run(study, outcome))["h1"] == headline
@@ -205,7 +207,7 @@ def test_a_run_of_nothing_but_errors(tmp_path):
         made_up_run(study, lambda *_: {"status": "error", "reason": "no GPU", "receipts": []})
     )
     assert page["h1"] == "These episodes allow no verdict."
-    assert "18 episodes ended in an error" in page["trust"]
+    assert "no GPU: 9 of 9 episodes of old and 9 of 9 episodes of new." in page["trust"]
     assert len(page.table("excluded_episodes")) == 18
 
 
@@ -219,24 +221,21 @@ def test_a_run_of_nothing_but_errors(tmp_path):
         ({"new": 60}, {"margin": 0.05}, "new is worse than old."),
     ],
 )
-def test_the_headline_follows_the_gate(tmp_path, monkeypatch, losses, options, headline):
-    monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
+def test_the_headline_follows_the_gate(tmp_path, losses, options, headline):
     study = Study(tmp_path, seeds=100, compare=options, **TWO)
     outcome = succeeding(lambda episode: episode.seed >= losses.get(episode.setup.policy, 0))
     assert Page(made_up_run(study, outcome))["h1"] == headline
 
 
-def test_the_headline_of_a_policy_that_is_worse_here_and_better_there(tmp_path, monkeypatch):
-    monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
+def test_the_headline_of_a_policy_that_is_worse_here_and_better_there(tmp_path):
     sets = [dropping(0.1, "old"), dropping(0.2, "new")]  # Each set fails the policy of its name.
     outcome = succeeding(lambda episode: episode.cell.condition != episode.setup.policy)
     page = Page(made_up_run(Study(tmp_path, sets, seeds=20, **TWO), outcome))
     assert page["h1"] == "new is worse than old in one condition, and better in one."
-    assert "worse in new (−100.0 points). It is better in old (+100.0 points)." in page["header"]
+    assert "worse in new (−100.0 points), but is better in old (+100.0 points)." in page["ship"]
 
 
-def test_a_suite_has_the_papers_table(tmp_path, monkeypatch):
-    monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
+def test_a_suite_has_the_papers_table(tmp_path):
     sets = [{"id": "plus", "scene": "reach", "suite": "robotwin-plus", "seeds": 4}]
     scenes = {"reach": REACH | {"cameras": {"top": {"width": 8, "height": 8}}}}
     outcome = succeeding(lambda episode: "light" not in episode.cell.condition or episode.seed == 0)
@@ -247,8 +246,7 @@ def test_a_suite_has_the_papers_table(tmp_path, monkeypatch):
     assert r" & 25.0$_{5}^{70}$ & " in (page.run / "tables" / "robustness.tex").read_text()
 
 
-def test_a_replay_that_parted_is_a_caveat(page, tmp_path, monkeypatch):
-    monkeypatch.setattr("jostle.report.figures.save_forests", lambda *_: None)
+def test_a_replay_that_parted_is_a_caveat(page, tmp_path):
     run = shutil.copytree(page.run, tmp_path / "run")
     episode = worst_pairs(pq.read_table(run / "episodes.parquet"))[0]["episode"]
     entry = {"episode": episode, "video": None, "note": "it parted.", "parted_at": 0}
@@ -264,8 +262,8 @@ def test_names_stay_text(tmp_path):
     assert [tag for tag, _ in page.tags].count("script") == 2
     assert not any(name.startswith("on") for _, attributes in page.tags for name in attributes)
     assert page["h1"] == f"{HOSTILE['policy']} is worse than {HOSTILE['baseline']}."
-    assert f"depends on {HOSTILE['param']}" in page["header"]
-    assert f"for {HOSTILE['baseline']}, success doesn't fall to half" in page["header"]
+    assert f"depends on {HOSTILE['param']}" in page["breaks"]
+    assert f"For {HOSTILE['baseline']}, success doesn't fall to half" in page["breaks"]
     for part in ("comparisons", "curves", "drops", "success", "gallery", "audit"):
         assert HOSTILE["set"] in page[part]
     assert HOSTILE["reason"] in page["audit"]

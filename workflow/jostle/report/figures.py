@@ -14,6 +14,7 @@ from jostle.report.drawing.svg import as_svg
 from jostle.report.evidence import Evidence
 from jostle.report.forest_figure import draw_forest
 from jostle.report.labels import Record
+from jostle.report.training_figure import draw_training
 
 MOST_SWEEPS = 12
 MOST_FITS = 6
@@ -34,6 +35,13 @@ def sweep_figures(run: Evidence, conditions: Conditions, folder: Path) -> Iterat
         _save(chart, folder / (pdf := f"figures/{stem}.pdf"))
         svg = as_svg(chart, f"The curves of {title}")
         yield {"svg": svg, "pdf": pdf, "words": conditions.of_sweep(curves[0])}
+
+
+def training_figures(run: Evidence, folder: Path) -> Iterator[Record]:
+    for number, each in enumerate(run.training.get("runs", [])[:MOST_SWEEPS], 1):
+        _save(sheet := draw_training(each), folder / (pdf := f"figures/training-{number}.pdf"))
+        svg = as_svg(sheet, f"The checkpoints of {each['run']}")
+        yield {"svg": svg, "pdf": pdf, "summary": each["summary"]}
 
 
 def _save(drawing: Drawing, path: Path) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import pyarrow.compute as pc
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from jostle.analysis.measures import SUCCESS
 from jostle.errors import counted
@@ -44,6 +44,7 @@ def first_screen(run: Evidence) -> FirstScreen:
     of_success = run.main_measure == SUCCESS
     compared, dropped = ("comparisons", "drops") if of_success else ("measures", "measures")
     ship = [
+        *_answers((escape(each["summary"]) for each in run.training.get("runs", ())), "training"),
         *_answers(verdict.who_is_worse(run), compared),
         *_answers(verdict.what_would_settle_it(run)),
         *_answers(verdict.other_measures(run), "measures"),

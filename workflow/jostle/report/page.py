@@ -78,6 +78,7 @@ def write_page(run: Evidence, path: Path, folder: Path) -> None:
         task_maps=heat_maps.of_tasks(tables["success_by_task_and_condition"]),
         sweep_maps=list(heat_maps.of_sweeps(run)),
         sweeps=list(figures.sweep_figures(run, conditions, folder)),
+        trainings=list(figures.training_figures(run, folder)),
         fits=list(figures.sensitivity_figures(run)),
         pairs=list(_pairs(run)),
         replayable=_replayable_examples(run),

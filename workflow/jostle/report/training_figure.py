@@ -15,12 +15,10 @@ MOST_PANELS = 24
 _MOST_TICKS, _MOST_LINES = 6, 8
 
 
-def draw_training(document: Record) -> Iterator[tuple[str, Drawing]]:
-    """Each run's name, and a sheet of its charts."""
-    for run in document["runs"]:
-        charts = list(_Run(run).charts())
-        sheet = tiled(charts[:MOST_PANELS], min(len(charts), 3))
-        yield run["run"], sheet
+def draw_training(run: Record) -> Drawing:
+    """A sheet of one run's charts."""
+    charts = list(_Run(run).charts())
+    return tiled(charts[:MOST_PANELS], min(len(charts), 3))
 
 
 class _Run:
