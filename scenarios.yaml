@@ -42,3 +42,8 @@ scenario_sets:
       - type: scale_mass
         target: cube_main
         args: {factor: {uniform: [0.5, 5]}}
+
+  # Nothing is declared here: a hunt looks for what breaks the camera policy and spares the other.
+  - id: sight
+    scene: lift
+    hunt: {episodes: 140, against: state, only: [camera, light, noise]}

@@ -61,6 +61,6 @@ def test_a_checkpoint_that_only_crashed_is_neither_best_nor_drawn_as_failing():
 def test_any_checkpoints_can_be_drawn(names):
     document = run_of({name: sweep(f"run/{name}", {1: 20, 2: 10, 3: 0}) for name in names})
     sheet = draw_training(document["runs"][0])
-    svg = as_svg(sheet, name)
+    svg = as_svg(sheet, "run")
     assert "breaking point" in svg
     assert "<b>" not in svg

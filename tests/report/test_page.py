@@ -263,7 +263,7 @@ def test_names_stay_text(tmp_path):
     assert not any(name.startswith("on") for _, attributes in page.tags for name in attributes)
     assert page["h1"] == f"{HOSTILE['policy']} is worse than {HOSTILE['baseline']}."
     assert f"depends on {HOSTILE['param']}" in page["breaks"]
-    assert f"For {HOSTILE['baseline']}, success doesn't fall to half" in page["breaks"]
+    assert f"for {HOSTILE['baseline']}, success doesn't fall to half" in page["breaks"]
     for part in ("comparisons", "curves", "drops", "success", "gallery", "audit"):
         assert HOSTILE["set"] in page[part]
     assert HOSTILE["reason"] in page["audit"]

@@ -21,6 +21,16 @@ from jostle.errors import JostleError, counted
 
 DEMO = "lift"
 IN_EVERY_STUDY = ("Snakefile", "profiles", "schemas", "slurm")
+POINTER = """\
+# A scene's module is imported from the study's folder. This hands over to the real one.
+import importlib
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str((Path(__file__).parent / {!r}).resolve()))
+del sys.modules[__name__]
+importlib.import_module(__name__)
+"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -84,10 +94,10 @@ def _write_own(arguments: argparse.Namespace) -> list[str]:
             if not path.exists():
                 path.mkdir()
                 undo.callback(shutil.rmtree, path)
-        # A scene's module is imported from the study's folder.
-        if (module := module_here(arguments.env)) and not (link := folder / module.name).exists():
-            link.symlink_to(os.path.relpath(module, folder.resolve()))
-            own.append(link)
+        module = module_here(arguments.env)
+        if module and not (folder / module.name).exists():
+            own.append(pointer := folder / f"{module.stem}.py")
+            pointer.write_text(POINTER.format(os.path.relpath(module.parent, folder.resolve())))
         for path in own:
             undo.callback(path.unlink, missing_ok=True)
         if not arguments.unchecked:

@@ -27,6 +27,7 @@ _MOST_REPEATS = 12
 _WIDTHS = (0.01, 0.15, 0.3)  # Of an edge, as shares of its range.
 _SIZING_TRIALS = 18
 _SIZED = 0.9  # The belief that must lie on a few neighbouring middles.
+_RUN = 8  # The failures in a row that earn a milder rung.
 
 
 def side_by_side(tasks: list[Asking[None]]) -> Asking[None]:
@@ -86,9 +87,13 @@ class Questions:
         """Whether success is so far below half of the clean rate that fresh starts will agree."""
         return self._weigh(levels, _BORDERLINE, for_it=8, against_it=8)
 
-    def fails_too(self, levels: Levels) -> Asking[bool]:
-        """Whether milder levels fail too. Little is lost by a no, so a success or two say it."""
-        return self._weigh(levels, _BORDERLINE, for_it=8, against_it=2)
+    def always_fails(self, levels: Levels) -> Asking[bool]:
+        """Whether a run of trials under these levels has no success."""
+        for trials in range(1, _RUN + 1):
+            record = yield from self.play(levels, trials)
+            if record.count(self._bad) < len(record):
+                return False
+        return True
 
     def edge(
         self,

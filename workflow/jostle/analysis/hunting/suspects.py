@@ -84,15 +84,14 @@ class Suspects:
         harsh = suspect.levels
         harms = yield from answers(ask.harms(self._ladder(axis, harsh)) for axis, _ in harsh)
         levels = tuple(zip(dict(harsh), _likely_rungs(harms), strict=True))
-        if not (yield from ask.fails_mostly(levels)):
-            # Harms add up, so that an edge lies further out when the others are mild.
+        if (yield from ask.fails_mostly(levels)):
+            for axis, rung in levels:
+                milder = _with(levels, axis, rung - 1)
+                if rung and not ask.record(_with(harsh, axis, rung - 1)).results.successes:
+                    levels = milder if (yield from ask.always_fails(milder)) else levels
+        else:  # Harms add up, so that an edge lies further out when the others are mild.
             while levels != harsh and not (yield from ask.fails_clearly(levels)):
                 levels = tuple((a, min(rung + 1, self._space.top(a))) for a, rung in levels)
-        for axis, _ in levels:
-            while (rung := dict(levels)[axis]) and (
-                yield from ask.fails_too(milder := _with(levels, axis, rung - 1))
-            ):
-                levels = milder
         suspect.levels = levels
         if self._against:
             other = Questions(self._ledger, against=True)

@@ -13,7 +13,7 @@ class ObservationNoise(Additive):
     level = "std"
     identity = {"std": 0}
     words = ("noise of {std} on {target}",)
-    ranges = (Range(0.25, SPREAD, on=EACH_READING), Range(15, on=PICTURES))
+    ranges = (Range(1, SPREAD, on=EACH_READING), Range(15, on=PICTURES))
 
     def addend(self, shape: tuple[int, ...], moment: Moment) -> Array:
         return moment.rng().normal(0, self.args["std"], shape)

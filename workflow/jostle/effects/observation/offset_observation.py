@@ -22,7 +22,7 @@ class OffsetObservation(Additive):
     level = "scale"
     identity = {"scale": 0}
     words = ("{target} off by {scale} × {delta}",)
-    ranges = (Range(0.25, SPREAD, args={"delta": [1]}, on=EACH_READING),)
+    ranges = (Range(0.5, SPREAD, args={"delta": [1]}, on=EACH_READING),)
 
     def addend(self, shape: tuple[int, ...], moment: Moment) -> Array:
         return np.asarray(np.squeeze(self.args["delta"]) * self.args["scale"])

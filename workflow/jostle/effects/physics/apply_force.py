@@ -26,7 +26,7 @@ class ApplyForce(Forcing):
     }
     identity = {"wrench": [0] * 6}
     words = ("a steady wrench of {wrench} on {target}",)
-    ranges = (Range([0, 0.15, 0, 0, 0, 0], WEIGHT, key="wrench", on=BASES),)
+    ranges = (Range([0, 0.3, 0, 0, 0, 0], WEIGHT, key="wrench", on=BASES),)
 
     def measure(self) -> dict[str, Array]:
         return {body: self.bodies.wrench(body) for body in self.targets}

@@ -29,7 +29,7 @@ class PushBody(Forcing):
     identity = {"impulse": 0}
     words = ("a push of {impulse} N·s on {target}",)
     ranges = (
-        Range(1.5, SPEED, on=BASES, after=1),
+        Range(4, SPEED, on=BASES, after=1),
         Range(
             0.5, SPEED, on=replace(OBJECTS, words="each loose object", grouped="apart"), after=0.5
         ),

@@ -16,7 +16,7 @@ class ScaleActuator(LimitScaling):
         "in the scene's `actuator_limits`, or use scale_control."
     )
     words = ("{target} limited to {factor:%} of the usual force",)
-    ranges = both_ways(0.5, 1.5, on=LIMITED)
+    ranges = both_ways(0.15, 1.5, on=LIMITED)
 
     def read(self, target: str) -> Array:
         return self.capped(self.actuators.force_range(target), self.actuators.force_cap(target))

@@ -25,7 +25,7 @@ class ScaleMass(Scaling):
     ranges = (
         *both_ways(0.3, 3, on=OBJECTS),
         Range(0.8, on=BASES, name="down"),
-        Range(0.5, PAYLOAD, on=BASES, name="up"),
+        Range(1, PAYLOAD, on=BASES, name="up"),
         *both_ways(0.8, 1.2, on=LINKS),
     )
 
