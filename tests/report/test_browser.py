@@ -1,6 +1,7 @@
 """The report in headless Chromium. Screenshots are left in each test's temporary folder."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -8,7 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from jostle.report.page import write_report
-from support.browser import chromium
+from support.browser import chromium, firefox, wait_until
 from support.reports import HOSTILE, hostile_run, large_run
 from support.studies import Study
 
@@ -42,6 +43,10 @@ def shown(tab):
           .map((row) => [...row.cells].map((cell) => cell.innerText))]""")
 
 
+def text(tab, selector):
+    return tab.evaluate(f"document.querySelector({selector!r}).innerText")
+
+
 def commands(run, **wanted):
     rows = pq.read_table(run / "episodes.parquet", columns=["episode", *wanted]).to_pylist()
     matching = (row for row in rows if wanted.items() <= row.items())
@@ -57,13 +62,15 @@ def check_sound(tab, run, folder):
         tab.screenshot(folder / f"{width}.png")
         assert tab.evaluate("document.documentElement.scrollWidth") == width
     assert tab.complaints() == []
-    assert tab.requests() == [(run / "report.html").resolve().as_uri()]
+    assert {url.partition("?")[0] for url in tab.requests()} == {
+        (run / "report.html").resolve().as_uri()
+    }
 
 
 def test_the_demo(tab, tmp_path):
-    """With two seeds in place of twenty, and of sixty."""
+    """With two seeds in place of twenty, and of sixty, and without the hunt."""
     config, scenarios = (YAML().load(CHECKOUT / name) for name in ("config.yaml", "scenarios.yaml"))
-    sets = [dict(keys) | {"seeds": 2} for keys in scenarios["scenario_sets"]]
+    sets = [dict(keys) | {"seeds": 2} for keys in scenarios["scenario_sets"] if "hunt" not in keys]
     study = Study(tmp_path / "demo", sets, **config)
     study.jostle("run", "--cores", 1)
     run = study.results.latest
@@ -86,7 +93,7 @@ def test_the_demo(tab, tmp_path):
         tab.evaluate(f"{video}.scrollIntoView()")
         tab.wait_for(f"{video}.error || {video}.currentTime > 0.5")
         assert tab.evaluate(f"{video}.getVideoPlaybackQuality().totalVideoFrames") > 1
-        assert tab.evaluate(f"{video}.click(), {video}.paused")
+        assert tab.evaluate(f"{video}.controls && {video}.seekable.end(0) === {video}.duration")
     check_sound(tab, run, tmp_path)
 
 
@@ -98,12 +105,25 @@ def test_five_policies_fifty_tasks_and_a_hundred_thousand_episodes(tab, tmp_path
     assert shown(tab)[0] == "1 to 20 of 100,000"
     assert tab.evaluate("document.querySelectorAll('*').length") < 30_000
 
+    assert "On the task toy_envs:Reach7-v0, checkpoint-50k succeeds in 0 of" in text(
+        tab, "#breaks li"
+    )
+    assert text(tab, "#tasks tbody th") == "toy_envs:Reach7-v0"
+    for _ in range(2):
+        tab.evaluate("document.querySelector('#tasks thead th').click()")
+    assert text(tab, "#tasks tbody th") == "toy_envs:Reach49-v0"
+
     names = {"policy": "checkpoint-50k", "task": "toy_envs:Reach49-v0", "condition": "noisy-state"}
     first = choose(tab, **names)[1]
     tab.evaluate("document.getElementById('next').click()")
     count, second = shown(tab)
     assert count == "21 to 40 of 40"
     assert [cells[-1] for cells in first + second] == commands(run, **names)
+
+    tab.evaluate("document.getElementById('episode-count').textContent = ''")
+    tab.call("Page.reload")
+    tab.wait_for("!!document.getElementById('episode-count')?.textContent")
+    assert shown(tab) == ["1 to 20 of 40", first]
 
     tab.evaluate("document.querySelector('#audit [data-outcome]').click()")
     count, rows = shown(tab)
@@ -124,3 +144,31 @@ def test_names_stay_text(tab, tmp_path):
     assert cells[5] == f"error\n{HOSTILE['reason']}"
     assert tab.evaluate("[document.scripts.length, document.images.length]") == [2, 1]
     check_sound(tab, run, tmp_path)
+
+
+def test_a_copy_of_the_page_alone_saves_its_files_and_follows_a_dark_theme(tab, tmp_path):
+    write_report(run := large_run(tmp_path / "study", policies=2, tasks=3, seeds=5))
+    tab.open_report(Path(shutil.copy(run / "report.html", tmp_path)))
+    tab.call("Page.setDownloadBehavior", behavior="allow", downloadPath=str(tmp_path))
+    for name in ("figures/comparisons.pdf", "tables/comparisons.csv", "tables/comparisons.tex"):
+        saved = tmp_path / Path(name).name
+        tab.evaluate(f"document.querySelector('[download=\"{saved.name}\"]').click()")
+        wait_until(lambda: saved.exists() and saved.read_bytes() == (run / name).read_bytes())  # noqa: B023
+
+    def ink(scheme):
+        features = [{"name": "prefers-color-scheme", "value": scheme}]
+        tab.call("Emulation.setEmulatedMedia", features=features)
+        return tab.evaluate("Number(getComputedStyle(document.body).color.match(/\\d+/))")
+
+    assert ink("dark") > 128 > ink("light")
+
+
+def test_firefox_shows_the_same_page(tmp_path):
+    write_report(run := large_run(tmp_path / "study", policies=2, tasks=3, seeds=5))
+    (tmp_path / "profile").mkdir()
+    with firefox(tmp_path / "profile") as evaluate:
+        assert "checkpoint-20k" in evaluate("document.title", run / "report.html")
+        wait_until(lambda: evaluate("document.getElementById('episode-count').textContent"))
+        assert evaluate("document.getElementById('episode-count').textContent") == "1 to 20 of 300"
+        assert evaluate("document.documentElement.scrollWidth <= innerWidth")
+        assert evaluate("document.querySelector('#curves svg').getBBox().width") > 100

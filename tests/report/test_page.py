@@ -5,6 +5,7 @@ import gzip
 import json
 import re
 import shutil
+import subprocess
 from base64 import b64decode
 from html.parser import HTMLParser
 
@@ -15,7 +16,7 @@ from jostle.files import read_json, write_json
 from jostle.report import episode_list
 from jostle.report.page import write_report
 from jostle.report.pairs import worst_pairs
-from support.reports import HOSTILE, hostile_run, made_up_run, receipt
+from support.reports import HOSTILE, hostile_run, large_run, made_up_run, receipt
 from support.studies import REACH, Study, dropping, walker
 
 pytestmark = pytest.mark.usefixtures("without_pdfs")
@@ -291,3 +292,95 @@ def test_exceptions_that_count_as_failures_are_counted_wherever_failures_are_sho
     assert note.replace("new's", "its") in curve["notes"]
     assert note in page["trust"]
     assert "0/4, 3 exceptions" in page["success"]
+
+
+def test_crashes_that_differ_only_in_a_number_are_one_cause(tmp_path):
+    def outcome(episode, declared, rng):
+        if episode.setup.policy == "new" and episode.cell.level == 0.4 and episode.seed % 2:
+            reason = f"out of memory: tried to allocate {episode.seed}.5 GiB"
+            return {"status": "error", "reason": reason, "receipts": []}
+        return {"success": True}
+
+    study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4]})], seeds=20, **TWO)
+    page = Page(made_up_run(study, outcome))
+    assert "out of memory: tried to allocate … GiB: 10 of 60 episodes of new" in page["trust"]
+    assert "left out" in page["curves"]
+    assert sum(page.episodes["replayable"]) == 110
+
+
+def test_a_policy_that_always_crashes_casts_no_doubt_on_the_others(tmp_path):
+    def outcome(episode, declared, rng):
+        if episode.setup.policy == "broken":
+            return {"status": "error", "reason": "no GPU", "receipts": []}
+        return {"success": episode.setup.policy == "old"}
+
+    policies = TWO["policies"] | {"broken": walker("broken")}
+    page = Page(made_up_run(Study(tmp_path, seeds=20, policies=policies, baseline="old"), outcome))
+    assert page["h1"] == "new is worse than old."
+    assert "no GPU: 20 of 20 episodes of broken" in page["trust"]
+    assert "new" not in page["trust"].split()
+    (row,) = (r for r in page.table("comparisons") if r["policy"] == "new" and not r["condition"])
+    assert row["finding"] == "worse"
+
+
+def test_a_policy_that_is_worse_overall_and_much_better_in_one_condition(tmp_path):
+    def when(episode):
+        is_new, level = episode.setup.policy == "new", episode.cell.level
+        return is_new if level == 0.9 else not is_new or episode.seed % 5 > 2
+
+    study = Study(tmp_path, [dropping({"sweep": [0.1, 0.2, 0.3, 0.4, 0.9]})], seeds=40, **TWO)
+    page = Page(made_up_run(study, succeeding(when)))
+    assert re.search(
+        r"worse overall.* It loses most in \S+ \(−60.0 points\), but is better in "
+        r"drop/probability=0.9 \(\+100.0 points\)",
+        page["ship"],
+    )
+    assert "most of all in the condition 'drop/probability=0.9'" not in page["comparisons"]
+
+
+def test_many_policies_with_long_names_can_be_told_apart(tmp_path):
+    names = [f"a-very-long-name-of-a-training-run-with-a-learning-rate-seed-{n}" for n in range(12)]
+    policies = {name: walker(name) for name in names}
+    study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4]})], policies=policies, baseline=names[0])
+    page = Page(made_up_run(study, succeeding(lambda episode: episode.cell.level != 0.4)))
+    legend = re.findall(r">([^<>]*seed-\d+)[^<>]*</text>", page.source)
+    assert len(set(legend)) == 12
+    assert len(set(re.findall(r'<polyline[^>]* stroke="([^"]+)"', page.source))) >= 12
+
+
+def test_a_wide_interval_around_a_breaking_point_is_one_statement(tmp_path):
+    successes = {None: 6, 0.2: 4, 0.4: 3, 0.6: 2}
+    study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4, 0.6]})], seeds=6)
+    page = Page(made_up_run(study, succeeding(lambda e: e.seed < successes[e.cell.level])))
+    assert "success halves at probability 0.4" in page["breaks"]
+    assert "outside the sweep" not in page.source
+
+
+def test_a_condition_is_said_in_words(page):
+    assert "late states zeroed on 10% of steps from step 9 until step 15" in page["conditions"]
+
+
+def test_two_swept_arguments_get_a_heat_map(tmp_path):
+    both = dropping({"sweep": [0.2, 0.4]})
+    both["perturbations"].append({"type": "delay_action", "args": {"steps": {"sweep": [1, 3]}}})
+    outcome = succeeding(lambda episode: sorted(episode.cell.swept.values()) != [0.4, 3])
+    page = Page(made_up_run(Study(tmp_path, [both]), outcome))
+    assert page["grids"].endswith("1 3 0.2 100 100 0.4 100 0")
+
+
+@pytest.mark.slow
+def test_every_latex_table_compiles(tmp_path):
+    sets = [{"id": "plus", "scene": "reach", "suite": "robotwin-plus", "seeds": 4}]
+    scenes = {"reach": REACH | {"cameras": {"top": {"width": 8, "height": 8}}}}
+    suite = made_up_run(
+        Study(tmp_path / "suite", sets, scenes=scenes), succeeding(lambda e: e.seed)
+    )
+    runs = [suite, hostile_run(tmp_path / "hostile"), large_run(tmp_path / "large", 2, 3, 5)]
+    tables = [path for run in runs for path in Page(run).run.glob("tables/*.tex")]
+    assert "robustness.tex" in {path.name for path in tables}
+    body = "\n\n".join(path.read_text(encoding="utf-8") for path in tables)
+    start = r"\documentclass{article}\usepackage{booktabs}\begin{document}"
+    (tmp_path / "paper.tex").write_text(f"{start}\n{body}\n\\end{{document}}", encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-2000:]

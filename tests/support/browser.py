@@ -98,3 +98,43 @@ class Tab:
     def requests(self):
         urls = [event["request"]["url"] for event in self._events("Network.requestWillBeSent")]
         return [url for url in urls if not url.startswith("data:")]
+
+
+@contextmanager
+def firefox(profile):
+    """A function that opens a file in headless Firefox, and evaluates an expression there."""
+    program = shutil.which("firefox") or shutil.which("firefox-esr")
+    assert program, "This test needs `firefox` on the PATH."
+    command = [program, "--headless", "--profile", profile, "--remote-debugging-port", "0"]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    home = os.environ | {"HOME": str(profile)}
+    process = subprocess.Popen(command, env=home, start_new_session=True, **quiet)
+    try:
+        address = profile / "WebDriverBiDiServer.json"
+        wait_until(lambda: address.exists() and address.read_text().strip().endswith("}"))
+        url = "ws://127.0.0.1:{ws_port}/session".format(**json.loads(address.read_text()))
+        with connect(url, max_size=None, open_timeout=PATIENCE_S, ping_interval=None) as socket:
+
+            def call(method, **params):
+                socket.send(json.dumps({"id": 1, "method": method, "params": params}))
+                answer = json.loads(socket.recv(PATIENCE_S))
+                assert answer["type"] == "success", answer
+                return answer["result"]
+
+            call("session.new", capabilities={})
+            tab = {"context": call("browsingContext.create", type="tab")["context"]}
+
+            def evaluate(expression, page=None):
+                if page:
+                    call("browsingContext.navigate", url=page.as_uri(), wait="complete", **tab)
+                found = call(
+                    "script.evaluate", expression=expression, target=tab, awaitPromise=True
+                )
+                assert found["type"] == "success", found
+                return found["result"].get("value")
+
+            evaluate.call, evaluate.tab = call, tab
+            yield evaluate
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()

@@ -63,7 +63,10 @@ def receipt(index, declared, **measured):
 
 
 def large_run(folder, policies=5, tasks=50, seeds=40):
-    """Ten conditions: by default, 100,000 episodes. The later policies are the frailer."""
+    """Ten conditions: by default, 100,000 episodes. The later policies are the frailer.
+
+    The last one never solves task 7.
+    """
     names = [f"checkpoint-{10 * (number + 1)}k" for number in range(policies)]
     noise = {"type": "action_noise", "args": {"std": {"sweep": [0.1, 0.2, 0.4, 0.8]}}}
     drawn = {"type": "observation_noise", "target": "states", "args": {"std": {"uniform": [0, 1]}}}
@@ -87,6 +90,7 @@ def large_run(folder, policies=5, tasks=50, seeds=40):
         level = draws[0]["std"] if draws else episode.cell.level or 0
         frailty = 1 + 0.15 * names.index(episode.setup.policy)
         success = rng.random() < 0.95 / (1 + (2 * level * frailty) ** 4)
+        success &= (episode.setup.policy, episode.setup.task) != (names[-1], "toy_envs:Reach7-v0")
         return {"success": bool(success), "draws": json.dumps(draws)}
 
     return made_up_run(study, outcome)

@@ -20,8 +20,9 @@ def weakness_sentence(weakness: Entry, against: str | None) -> str:
         parts.append("that doesn't confirm it")
     elif len(members := weakness["perturbations"]) > 1 and weakness["without"]:
         worst = min(weakness["without"], key=lambda n: n["successes"] / max(n["episodes"], 1))
+        most = "at most " * (worst["successes"] < worst["episodes"])
         which = "either" if len(members) == 2 else "any one"
-        parts.append(f"without {which} of them, at worst {_failures(worst)}")
+        parts.append(f"without {which} of them it {does} {most}{_failures(worst)}")
     if weakness["other"] and weakness["other"]["episodes"]:
         parts.append(f"'{against}' {does} {_failures(weakness['other'])}")
     return f"{'; '.join(parts)}."
