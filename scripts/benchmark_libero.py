@@ -84,7 +84,7 @@ def child(loop, suite, tasks):
 
 
 def main():
-    from jostle.run.worker_process import ONE_THREAD, WORKER_DEFAULTS
+    from jostle.run.child import DEFAULTS, ONE_THREAD
 
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("python")
@@ -99,7 +99,7 @@ def main():
         return json.loads(output.splitlines()[-1])
 
     ours, own = (
-        side("jostle_loop", WORKER_DEFAULTS),
+        side("jostle_loop", DEFAULTS),
         side("own_loop", dict.fromkeys(ONE_THREAD, "1")),
     )
 

@@ -1,6 +1,6 @@
 """What the workflow itself costs, as ratios of wall time. Run it on an idle machine.
 
-python scripts/benchmark_workflow.py [overhead] [scale] [cores] [memory]
+python scripts/benchmark_workflow.py [small] [hunt] [overhead] [scale] [cores] [memory]
 """
 
 import os
@@ -13,6 +13,7 @@ from contextlib import closing
 from pathlib import Path
 
 import psutil
+import pyarrow.parquet as pq
 
 from jostle.plan.make import make_plan
 from jostle.run.player import Player
@@ -76,9 +77,42 @@ def row(work: str, seconds: float, baseline: str, baseline_s: float) -> None:
     )
 
 
-def overhead(parent: Path) -> None:
+def one_rule_s(parent: Path) -> float:
     (parent / "Snakefile").write_text("rule one:\n    output: 'one'\n    shell: 'touch one'\n")
-    start_s = min(run(parent, "snakemake", "--cores=2", "--forceall")[0] for _ in range(3))
+    return min(run(parent, "snakemake", "--cores=2", "--forceall")[0] for _ in range(3))
+
+
+def small(parent: Path) -> None:
+    """Two policies, clean and at three levels, so that the report has its figures."""
+    seconds = []
+    for _ in range(3):
+        folder = study(parent, COIN, 5)
+        config = (folder / "config.yaml").read_text()
+        other = "baseline: p\npolicies: {q: {python: 'trivial:Idle', version: '2'}, "
+        (folder / "config.yaml").write_text(config.replace("policies: {", other))
+        noise = "{type: action_noise, args: {std: {sweep: [0.1, 0.2, 0.4]}}}"
+        sets = f"scenario_sets: [{{id: noise, scene: s, perturbations: [{noise}]}}]\n"
+        (folder / "scenarios.yaml").write_text(sets)
+        seconds.append(jostle(folder)[0])
+    row("a first run of 40 short episodes", min(seconds), "a one-rule workflow", one_rule_s(parent))
+
+
+def hunt(parent: Path) -> None:
+    hunted = study(parent, LIFT, 1)
+    seconds, _ = run(hunted, "jostle", "hunt", "--episodes=300", "--cores=2")
+    steps = pq.read_table(hunted / "results/hunt/episodes.parquet")["steps"].to_pylist()
+    plain = study(parent, LIFT, len(steps) // 5)
+    # A sweep that loses about as many episodes, since a failure takes more steps than a success.
+    delays = "{type: delay_action, args: {steps: {sweep: [1, 2, 3, 4]}}}"
+    sets = f"scenario_sets: [{{id: late, scene: s, perturbations: [{delays}]}}]\n"
+    (plain / "scenarios.yaml").write_text(sets)
+    row(f"a hunt of {len(steps)} episodes on Lift", seconds, "a sweep of as many", jostle(plain)[0])
+    theirs = pq.read_table(plain / "results/latest/episodes.parquet")["steps"].to_pylist()
+    print(f"They took {sum(filter(None, steps)):,} and {sum(theirs):,} steps.")
+
+
+def overhead(parent: Path) -> None:
+    start_s = one_rule_s(parent)
     folder = study(parent, COIN, 20_000)
     row("20,000 episodes, none stored", jostle(folder)[0], "a one-rule workflow", start_s)
     row("the same, all stored", min(jostle(folder)[0] for _ in range(3)), "the same", start_s)
@@ -119,7 +153,7 @@ def memory(parent: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (overhead, scale, cores, memory)}
+    parts = {part.__name__: part for part in (small, hunt, overhead, scale, cores, memory)}
     scratch = Path(tempfile.mkdtemp())
     for name in sys.argv[1:] or parts:
         parts[name](scratch)

@@ -1,5 +1,7 @@
 """Train the last checkpoint further, with the delay that breaks it, and save it in runs/tuned/."""
 
+from pathlib import Path
+
 import gymnasium
 import torch
 from stable_baselines3 import PPO
@@ -22,5 +24,6 @@ torch.set_num_threads(1)
 envs = make_vec_env(make_env, ENVS, seed=1)
 envs = VecNormalize.load("runs/ppo/model_vecnormalize_40000_steps.pkl", envs)
 agent = PPO.load("runs/ppo/model_40000_steps.zip", envs, device="cpu").learn(STEPS)
+Path("runs/tuned").mkdir(exist_ok=True)
 agent.save("runs/tuned/model.zip")
 envs.save("runs/tuned/vecnormalize.pkl")

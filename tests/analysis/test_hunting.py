@@ -133,3 +133,14 @@ def test_a_policy_that_mostly_fails_when_clean_is_given_up_at_once():
     assert found.fails_when_clean
     assert not found.weaknesses
     assert found.episodes <= 24
+
+
+def test_a_weakness_says_if_the_budget_ended_before_it_was_sized():
+    causes = [{axis: 0.15} for axis in (1, 4, 7, 10)]
+    seen = set()
+    for episodes in (80, 120, 400):
+        for weakness in hunt_in(World(PLAIN, causes), episodes).weaknesses:
+            ((_, rung),) = weakness.levels
+            assert rung == 1 or not weakness.sized
+            seen.add(weakness.sized)
+    assert seen == {True, False}

@@ -17,7 +17,8 @@ from pathlib import Path
 import gymnasium
 import pole_helper
 
-gymnasium.register("Pole-v0", pole_helper.ENTRY, max_episode_steps=int(Path(__file__).with_name("limit").read_text()))
+limit = int(Path(__file__).with_name("limit").read_text())
+gymnasium.register("Pole-v0", pole_helper.ENTRY, max_episode_steps=limit)
 """
 
 

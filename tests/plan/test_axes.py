@@ -70,10 +70,12 @@ def test_ranges_are_scaled_by_the_scene():
     total, torso = model.body_mass.sum(), model.body("torso").mass[0]
     axes = {name: axis.ladder[-1] for name, axis in axes_of("Walker2d-v5").items()}
     assert axes["delay_action"].args["steps"] == round(0.15 / step)
-    assert axes["push_body on torso"].args["impulse"] == pytest.approx(1.5 * total, rel=0.05)
+    delays = [rung.args["steps"] for rung in axes_of("Walker2d-v5")["delay_action"].ladder]
+    assert delays == [1, 2, 3, 5, 6, 8, 10, 13, 16, 19]
+    assert axes["push_body on torso"].args["impulse"] == pytest.approx(4 * total, rel=0.05)
     assert axes["push_body on torso"].at_step == 200 / 4
     factor = axes["scale_mass on torso up"].args["factor"]
-    assert (factor - 1) * torso == pytest.approx(total / 2, rel=0.05)
+    assert (factor - 1) * torso == pytest.approx(total, rel=0.05)
     assert harsh("robosuite", "delay_action").args == {"steps": 3}
     assert harsh("Pendulum-v1", "action_noise").args == {"std": 0.2 * 2}
 
@@ -91,7 +93,7 @@ def test_a_group_splits_into_parts_with_the_same_levels():
     group = axes["scale_actuator on gripper0_right_gripper_finger_joint* down"]
     assert [axes[part].ladder[0].target for part in group.parts] == [[name] for name in FINGERS]
     factors = [rung.args["factor"] for rung in group.ladder]
-    assert factors == pytest.approx(np.linspace(0.95, 0.5, 10))
+    assert factors == pytest.approx(np.linspace(0.915, 0.15, 10))
     for part in group.parts:
         assert [rung.args["factor"] for rung in axes[part].ladder] == factors
     assert {*group.parts, group.name.replace("down", "up")} <= set(group.rivals)

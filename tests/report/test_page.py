@@ -298,13 +298,13 @@ def test_crashes_that_differ_only_in_a_number_are_one_cause(tmp_path):
     def outcome(episode, declared, rng):
         if episode.setup.policy == "new" and episode.cell.level == 0.4 and episode.seed % 2:
             reason = f"out of memory: tried to allocate {episode.seed}.5 GiB"
-            return {"status": "error", "reason": reason, "receipts": []}
+            return {"status": "error", "reason": reason, "receipts": [], "steps": None}
         return {"success": True}
 
     study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4]})], seeds=20, **TWO)
     page = Page(made_up_run(study, outcome))
     assert "out of memory: tried to allocate … GiB: 10 of 60 episodes of new" in page["trust"]
-    assert "left out" in page["curves"]
+    assert "lost 10 of 20 episodes at 0.4" in page["curves"]
     assert sum(page.episodes["replayable"]) == 110
 
 
@@ -319,8 +319,9 @@ def test_a_policy_that_always_crashes_casts_no_doubt_on_the_others(tmp_path):
     assert page["h1"] == "new is worse than old."
     assert "no GPU: 20 of 20 episodes of broken" in page["trust"]
     assert "new" not in page["trust"].split()
-    (row,) = (r for r in page.table("comparisons") if r["policy"] == "new" and not r["condition"])
-    assert row["finding"] == "worse"
+    assert {row["finding"] for row in page.table("comparisons") if row["policy"] == "new"} == {
+        "worse"
+    }
 
 
 def test_a_policy_that_is_worse_overall_and_much_better_in_one_condition(tmp_path):
@@ -343,8 +344,8 @@ def test_many_policies_with_long_names_can_be_told_apart(tmp_path):
     policies = {name: walker(name) for name in names}
     study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4]})], policies=policies, baseline=names[0])
     page = Page(made_up_run(study, succeeding(lambda episode: episode.cell.level != 0.4)))
-    legend = re.findall(r">([^<>]*seed-\d+)[^<>]*</text>", page.source)
-    assert len(set(legend)) == 12
+    legend = page["curves"].partition("PDF")[0].replace(" ", "")
+    assert all(f"{name}:" in legend for name in names)
     assert len(set(re.findall(r'<polyline[^>]* stroke="([^"]+)"', page.source))) >= 12
 
 
@@ -352,7 +353,7 @@ def test_a_wide_interval_around_a_breaking_point_is_one_statement(tmp_path):
     successes = {None: 6, 0.2: 4, 0.4: 3, 0.6: 2}
     study = Study(tmp_path, [dropping({"sweep": [0.2, 0.4, 0.6]})], seeds=6)
     page = Page(made_up_run(study, succeeding(lambda e: e.seed < successes[e.cell.level])))
-    assert "success halves at probability 0.4" in page["breaks"]
+    assert "success falls to half between 0.2 and 0.4" in page["breaks"]
     assert "outside the sweep" not in page.source
 
 

@@ -80,6 +80,8 @@ def named(targets: Sequence[str]) -> str:
     """Targets in a sentence: 'FL/FR_calf', 'the top and wrist pictures', or as `listed`."""
     if targets and all(name.startswith(PICTURE_PREFIX) for name in targets):
         return of_kind([name.removeprefix(PICTURE_PREFIX) for name in targets], "picture")
+    if targets and all(map(str.isdigit, targets)):  # Actuators without names go by their places.
+        return f"actuator{'s' * (len(targets) > 1)} {listed(targets)}"
     pieces = differences(targets)
     if sum(len(variants) > 1 for variants in pieces) == 1 and len(targets[0]) > 2:
         return "".join(map("/".join, pieces))

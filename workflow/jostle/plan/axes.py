@@ -115,6 +115,9 @@ def levels(mild: Any, harsh: Any, argument: Argument) -> list[Any]:
         ]
         return [argument.convert(list(row)) for row in zip(*columns, strict=True)]
     whole = isinstance(argument, Number) and argument.whole
+    if whole and harsh - mild > RUNGS:  # Closer at the mild end, where one step may be the edge.
+        spare = harsh - mild - RUNGS
+        return [int(mild) + n + round(spare * (n / RUNGS) ** 3) for n in range(RUNGS + 1)]
     return [argument.convert(level) for level in ladder(mild, harsh, whole, RUNGS + 1)]
 
 

@@ -25,6 +25,8 @@ def weakness_sentence(weakness: Entry, against: str | None) -> str:
         parts.append(f"without {which} of them it {does} {most}{_failures(worst)}")
     if weakness["other"] and weakness["other"]["episodes"]:
         parts.append(f"'{against}' {does} {_failures(weakness['other'])}")
+    if weakness["confirmed"] and not weakness["sized"]:
+        parts.append("less may do it, as the budget ran out")
     return f"{'; '.join(parts)}."
 
 

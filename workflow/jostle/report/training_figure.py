@@ -88,8 +88,11 @@ class _Run:
             series.mark(chart.at(self.at[name], level), hollow=True)
         if bounds:
             series.remark("hollow: not found; if there is one, it lies beyond this level")
-        if lacking := [p["checkpoint"] for p in points if p["checkpoint"] not in found | bounds]:
-            series.remark(f"none for {listed(lacking)}")
+        lacking = defaultdict(list)
+        for point in (p for p in points if p["checkpoint"] not in found | bounds):
+            lacking[point["reason"].partition(". ")[0].rstrip(".")].append(point["checkpoint"])
+        for reason, names in lacking.items():
+            series.remark(f"{listed(names)}: {reason[0].lower()}{reason[1:]}")
         return chart
 
     def _drops(self, name: str, drops: Sequence[Record]) -> Chart:

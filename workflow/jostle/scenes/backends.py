@@ -76,7 +76,7 @@ BACKENDS = {
         simulators=("gymnasium",),
         engines=("mujoco",),
         keys=("success", "seed_option"),
-        view="free",
+        view="onlooker",
     ),
     "maniskill": Backend(
         "jostle.scenes.maniskill.scene:ManiSkillScene",

@@ -117,6 +117,7 @@ class _Entry:
             **self._cause(weakness.levels),
             "confirmed": weakness.confirmed,
             "crash": weakness.crash,
+            "sized": weakness.sized,
             **asdict(fresh),
             "interval": rate_interval(fresh.successes, fresh.episodes),
             "without": [asdict(count) for count in weakness.without],

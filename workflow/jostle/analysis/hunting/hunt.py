@@ -1,6 +1,7 @@
 """A whole hunt: the search, then `all_at_once`, then confirmation, within one budget."""
 
 from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
 
 from jostle.analysis.hunting.confirmation import Claim, Confirmation, cost
 from jostle.analysis.hunting.ledger import Ledger
@@ -68,8 +69,12 @@ class Hunt:
         """What it knows from the outcomes that it has been sent."""
         claims = self._claims()
         shared = [claim.levels for claim in claims if self._confirmation.is_shared(claim)]
+        sized = {suspect.levels for suspect in self._search.suspects.found if suspect.sized}
         weaknesses = [
-            self._confirmation.weakness(claim, self._example(claim))
+            replace(
+                self._confirmation.weakness(claim, self._example(claim)),
+                sized=claim.levels in sized,
+            )
             for claim in claims
             if claim.levels not in shared
         ]
@@ -142,7 +147,11 @@ class Hunt:
         first = {suspect.family: suspect for suspect in reversed(suspects)}
         suspects.sort(key=lambda suspect: first[suspect.family] is not suspect)
         claims = (
-            Claim(suspect.levels, self._trouble(suspect) is Outcome.CRASH, self._against)
+            Claim(
+                self._search.suspects.best_levels(suspect),
+                self._trouble(suspect) is Outcome.CRASH,
+                self._against,
+            )
             for suspect in suspects
         )
         return list(dict.fromkeys(claims))

@@ -21,6 +21,8 @@ class Suspect:
     """The axes that were implicated, before any group among them was split."""
     shared: bool = False
     """Whether it breaks the other policy too."""
+    sized: bool = False
+    """Whether the search for its mildest levels has ended."""
 
 
 class Suspects:
@@ -47,6 +49,15 @@ class Suspects:
         suspect = Suspect(self._space.levels(members), frozenset(members))
         self.found.append(suspect)
         return self._work_out(suspect)
+
+    def best_levels(self, suspect: Suspect) -> Levels:
+        """Its levels or, while it is being sized, the mildest that have only failed, and twice."""
+        if suspect.sized:
+            return suspect.levels
+        ladders = (self._ladder(axis, suspect.levels) for axis, _ in suspect.levels)
+        records = (self._ask.record(levels) for ladder in ladders for levels in ladder)
+        failing = [r.levels for r in records if r.count([Outcome.FAILURE]) == len(r) > 1]
+        return min(failing, key=self._space.harshness, default=suspect.levels)
 
     def _work_out(self, suspect: Suspect) -> Asking[None]:
         members = [axis for axis, _ in suspect.levels]
@@ -92,7 +103,7 @@ class Suspects:
         else:  # Harms add up, so that an edge lies further out when the others are mild.
             while levels != harsh and not (yield from ask.fails_clearly(levels)):
                 levels = tuple((a, min(rung + 1, self._space.top(a))) for a, rung in levels)
-        suspect.levels = levels
+        suspect.levels, suspect.sized = levels, True
         if self._against:
             other = Questions(self._ledger, against=True)
             suspect.shared = yield from other.fails(suspect.levels)

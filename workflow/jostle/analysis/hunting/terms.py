@@ -89,6 +89,8 @@ class Weakness:
     """For each of `levels`, the results on reserved starts with that member left out."""
     other: Count | None = None
     """The other policy's results under it on reserved starts, in a hunt against one."""
+    sized: bool = True
+    """False if the budget ended before the search for its mildest levels did."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,7 @@ from jostle.study.yaml_text import block, comment, file_text, flow
 
 FILES = (str(CONFIG), "scenarios.yaml")
 SUCCESS_KEYS = {"is_success", "success"}
-BUDGET_S = 240
+BUDGET_S = 360
 """The time for simulating, on one core."""
 SEEDS, MORE_SEEDS = 10, 20
 MOST_SWEEPS, FEWEST_SWEEPS = 4, 2

@@ -12,6 +12,8 @@ from jostle.scenes.mujoco.simulation import Simulation
 from jostle.scenes.scene import PICTURE_PREFIX, Picture
 
 FREE_CAMERA = "free"
+ONLOOKER = "onlooker"
+"""The view for videos of a scene without `cameras`. It follows the robot, if any camera does."""
 MOST_GEOMS = 10_000
 
 
@@ -42,7 +44,7 @@ class Renderer:
         self._context: Any = None
         self._model: Any = None
         for camera in cameras:
-            if camera not in self.cameras():
+            if camera not in (*self.cameras(), ONLOOKER):
                 known = options(camera, self.cameras())
                 raise JostleError(f"The scene has no camera '{camera}'. {known}")
 
@@ -77,8 +79,11 @@ class Renderer:
         staged, everything = self._staged[1], mujoco.mjtCatBit.mjCAT_ALL
         staged.flags[mujoco.mjtRndFlag.mjRND_REFLECTION] = not self._fast
         staged.flags[mujoco.mjtRndFlag.mjRND_SHADOW] = not self._fast
+        options = self.options
+        if camera == ONLOOKER and camera not in self.cameras():
+            camera, options = self._onlooker()
         view = self._view(camera)
-        mujoco.mjv_updateScene(model, data, self.options, None, view, everything, staged)
+        mujoco.mjv_updateScene(model, data, options, None, view, everything, staged)
         for retouch in self.retouches:
             retouch(staged, camera)
         return staged
@@ -94,6 +99,16 @@ class Renderer:
             self._free_context(self._gl)
             self._gl.free()
             self._gl = None
+
+    def _onlooker(self) -> tuple[str, Any]:
+        """Its camera and options. A robot without its meshes has only geoms that are hidden."""
+        model, options = self.simulation.model, mujoco.MjvOption()
+        moving = model.geom_group[model.body_weldid[model.geom_bodyid] > 0]
+        if not options.geomgroup[moving].any():
+            options.geomgroup[:] = 1
+        named = self.simulation.names("camera")
+        following = (n for n in named if model.cam_mode[self.simulation.index("camera", n)])
+        return next(following, FREE_CAMERA), options
 
     def _view(self, camera: str) -> Any:
         view = mujoco.MjvCamera()
