@@ -4,7 +4,9 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 
 .PHONY: install vulkan demo test test-slow lint references lock
 
+# Each stage is a process, which PYTHONDONTWRITEBYTECODE would have compile the package anew.
 install: .venv/installed
+	@$(BIN)/python -m compileall -q workflow/jostle
 
 # torch picks its own CUDA libraries, if its build has any. All else is exactly the lock file.
 .venv/installed: requirements.lock pyproject.toml

@@ -29,3 +29,17 @@ def around_import(module: str, wrapper: Callable[[ModuleType, Execute], None]) -
     """Have a module's import call `wrapper` with the module and the function that executes it."""
     if (hook := _Hook(module, wrapper)) not in sys.meta_path:
         sys.meta_path.insert(0, hook)
+
+
+@dataclass(frozen=True)
+class _Absent:
+    module: str
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> None:
+        if name == self.module:
+            raise ModuleNotFoundError(f"No module named '{name}'", name=name)
+
+
+def do_without(module: str) -> None:
+    """Have a module seem not to be installed, to libraries that import it only if they can."""
+    sys.meta_path.insert(0, _Absent(module))

@@ -22,6 +22,8 @@ MOST_EPISODES = 5_000
 """A supervisor keeps its shard's rows in memory."""
 FEWEST_REPLAYS = 20
 """The fewest replays that are worth opening a scene once more for."""
+FEW_EPISODES = 25
+"""So few aren't split further once every core has a job, since each job has to start."""
 GUESS = Timing(start_s=1, episode_s=1, longest_s=1)
 """The stand-in by which a setup that hasn't been timed is weighed against the others."""
 CLIENTS_PER_SERVER_JOB = 4
@@ -146,6 +148,8 @@ def pack(
         )
         if size := plan.config.shard_episodes:
             pieces = math.ceil(len(group) / size)
+        elif timing is None and len(groups) >= slots and len(group) <= FEW_EPISODES:
+            pieces = 1
         elif timing is None and len(groups) < 2 * slots:
             # Any one of the few setups may turn out to be the slow one.
             pieces = math.ceil(at_once)

@@ -25,6 +25,8 @@ STORED = [
     *("actions", "step_digests", "details"),
 ]
 """The columns of the store that a replay needs."""
+FAST = "fast_rendering"
+"""The option for cheaper pictures, which do for a view that no policy saw."""
 VIEW_SIZE = Camera(width=320, height=240)
 PICTURE_TIMEOUT_S = 5
 AT_THE_START = -1
@@ -102,9 +104,10 @@ class Replayer:
         views = [name for name in pictures or () if name not in own_pictures(row)]
         declared = self.keys.cameras or {v.removeprefix(PICTURE_PREFIX): VIEW_SIZE for v in views}
         # Another version of the simulator isn't refused: the digests say whether it matters.
-        opening = scene_request(
-            self.keys.model_copy(update={"cameras": declared}), scenario.task, {}, []
-        )
+        keys = self.keys.model_copy(update={"cameras": declared})
+        if not self.keys.cameras and FAST in find_backend(keys.backend).default_options:
+            keys = keys.model_copy(update={"options": keys.options | {FAST: True}})
+        opening = scene_request(keys, scenario.task, {}, [])
         del opening["measuring"]  # A measure's source may have changed since the run.
         request = {
             **episode_request(scenario, row["seed"]),
