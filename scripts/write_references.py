@@ -1,8 +1,10 @@
-"""Write what is generated from the code: docs/effects.md, and the JSON Schemas in schemas/."""
+"""Write what is generated from the code: docs/effects.md, docs/reference/ and schemas/."""
 
 import json
 from collections import defaultdict
 from pathlib import Path
+
+from reference_pages import commands_page, config_page, python_page
 
 from jostle.effects.arguments import Text
 from jostle.effects.manual import describe_effect
@@ -93,6 +95,9 @@ def arguments_schema(effect) -> dict:
 def references() -> dict[Path, str]:
     return {
         ROOT / "docs" / "effects.md": effects_page(),
+        ROOT / "docs" / "reference" / "config.md": config_page(),
+        ROOT / "docs" / "reference" / "commands.md": commands_page(),
+        ROOT / "docs" / "reference" / "python.md": python_page(),
         ROOT / "schemas" / "config.json": json.dumps(config_schema(), indent=1) + "\n",
         ROOT / "schemas" / "scenarios.json": json.dumps(scenarios_schema(), indent=1) + "\n",
     }

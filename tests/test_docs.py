@@ -16,10 +16,11 @@ from support.docs import ROOT, blocks, write_files
 from support.episodes import Recorder, play
 from support.studies import Study
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-def test_the_generated_references_are_current():
+def test_the_generated_references_are_current(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
     for path, text in runpy.run_path(ROOT / "scripts/write_references.py")["references"]().items():
         assert path.read_text(encoding="utf-8") == text, "Run `make references`."
 
@@ -45,13 +46,15 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings]
 
 
-def test_the_reference_has_every_key_and_command():
-    text = "".join(
-        (ROOT / f"docs/{n}.md").read_text() for n in ("study", "perturbations", "results")
-    )
+def test_the_manual_explains_every_key():
+    text = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("study", "perturbations"))
     for model in (Config, SceneConfig, PolicyConfig, ScenarioSet, Declaration):
         assert [key for key in model.model_fields if not re.search(rf"`{key}`|{key}:", text)] == []
-    assert [name for name in COMMANDS if f"`jostle {name}" not in text] == []
+
+
+def test_what_a_newcomer_reads_stays_short():
+    pages = [ROOT / "README.md", ROOT / "docs/tutorial.md", *ROOT.glob("docs/guides/*.md")]
+    assert sum(len(page.read_text().split()) for page in pages) <= 6000
 
 
 @pytest.mark.parametrize("command", COMMANDS)

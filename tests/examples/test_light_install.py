@@ -46,7 +46,7 @@ def test_the_advice_to_install_has_the_full_installs_bounds(module):
     name = module.replace("_", "-")
     (pinned,) = [each for each in FULL["project"]["dependencies"] if each.startswith(name)]
     assert f"'{pinned}'" in INSTALL[module]
-    assert f"'{pinned}'" in (ROOT / "README.md").read_text(encoding="utf-8")
+    assert f"'{pinned}'" in (ROOT / "docs/installing.md").read_text(encoding="utf-8")
 
 
 def test_a_missing_module_is_named_with_its_package(monkeypatch):

@@ -22,8 +22,8 @@ from jostle.errors import JostleError, counted, options
 from jostle.files import replacing
 from jostle.plan.plan import Plan
 from jostle.report.episode_list import ID_LENGTH
+from jostle.report.grouping import distinct
 from jostle.report.labels import Record
-from jostle.report.run_folder import distinct
 from jostle.run.export import ABOUT, Demonstrations
 from jostle.run.replay import Replayer, read_stored
 from jostle.store.layout import Results

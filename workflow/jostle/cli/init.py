@@ -35,7 +35,7 @@ importlib.import_module(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     examples = sorted(path.parent.name for path in BUNDLED.glob("examples/*/config.yaml"))
-    parser.add_argument("folder", type=Path, metavar="DIR")
+    parser.add_argument("folder", type=Path, metavar="DIR", help="the study's folder")
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--example", choices=examples, help=f"which one (default: {DEMO})")
     source.add_argument(

@@ -185,6 +185,8 @@ class Transform(Effect, ABC):
 
 
 class ObservationTransform(Transform, ABC):
+    """An effect on fields of the observation, on their way to the policy."""
+
     target_kinds = ("field",)
 
 
@@ -227,5 +229,7 @@ def _is_picture(field: str, traits: dict[str, Any]) -> bool:
 
 
 class ActionTransform(Transform, ABC):
+    """An effect on the action, on its way to the robot."""
+
     def default_targets(self) -> list[str]:
         return [ACTION]

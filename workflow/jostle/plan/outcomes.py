@@ -45,14 +45,15 @@ class Outcomes:
 
     def __getitem__(self, episode: Episode) -> Stored:
         """An episode's best row, with the status and the success that its scene's keys give it."""
-        if (row := self.get(episode)) is None:
-            raise KeyError(episode.id)
-        return self._judges[episode.setup.scene].judged(row)
+        return self._judges[episode.setup.scene].judged(self._row(episode))
 
     def measured(self, episode: Episode) -> Measured:
+        return self._judges[episode.setup.scene].measure(self._row(episode))
+
+    def _row(self, episode: Episode) -> Stored:
         if (row := self.get(episode)) is None:
             raise KeyError(episode.id)
-        return self._judges[episode.setup.scene].measure(row)
+        return row
 
     def lacks(self, episode: Episode, purpose: Purpose = "named") -> set[str]:
         """The measures that a valid episode needs a replay for, among a Judge's list of names."""

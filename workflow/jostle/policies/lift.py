@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+__all__ = ["CameraPolicy", "StatePolicy"]
+
 Array = NDArray[np.float64]
 
 OPEN, CLOSE = -1.0, 1.0

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from jostle.analysis.causes import with_causes
 from jostle.report.evidence import Evidence
+from jostle.report.grouping import grouped, with_status
 from jostle.report.labels import Record, shortened
-from jostle.report.run_folder import grouped, with_status
 from jostle.report.table import NOTHING, Column, Table, column, count_column
 from jostle.store.runs import read_keyed
 

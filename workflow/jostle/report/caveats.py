@@ -11,6 +11,7 @@ from jostle.analysis.inference.estimate import rate_interval
 from jostle.errors import counted
 from jostle.report.audit import never_read
 from jostle.report.evidence import Evidence
+from jostle.report.grouping import grouped, with_status
 from jostle.report.labels import (
     Record,
     compared_rows,
@@ -18,7 +19,6 @@ from jostle.report.labels import (
     drop_rows,
     place_name,
 )
-from jostle.report.run_folder import grouped, with_status
 from jostle.report.table import Table
 from jostle.report.wording import joined, name, quoted
 

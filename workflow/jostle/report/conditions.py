@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from jostle.episode.perturbation import Perturbation, in_words
 from jostle.report.evidence import Evidence
+from jostle.report.grouping import distinct
 from jostle.report.labels import Record
-from jostle.report.run_folder import distinct
 from jostle.report.table import Table, column
 
 

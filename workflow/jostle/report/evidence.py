@@ -14,8 +14,8 @@ from jostle.analysis.episodes import task_labels
 from jostle.analysis.measures import RETURN, STEPS, SUCCESS
 from jostle.analysis.results import study_settings
 from jostle.files import read_json
+from jostle.report.grouping import distinct
 from jostle.report.labels import Record, curve_titles, measure_of, measures_in
-from jostle.report.run_folder import distinct
 from jostle.store.runs import read_keyed
 
 _TEXTS = (

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from markupsafe import Markup
 
 from jostle.report.evidence import Evidence
+from jostle.report.grouping import grouped, with_status
 from jostle.report.labels import Record, level_text, swept_points
-from jostle.report.run_folder import grouped, with_status
 from jostle.report.table import Column, Table, column, count_column
 from jostle.report.wording import name
 

@@ -13,8 +13,8 @@ from jostle.report import caveats, failures, findings, hunts, verdict
 from jostle.report.audit import exposure
 from jostle.report.conditions import Conditions
 from jostle.report.evidence import Evidence
+from jostle.report.grouping import distinct
 from jostle.report.result_tables import success
-from jostle.report.run_folder import distinct
 
 SHIP, BREAKS, FAILS, TRUST = (
     "Ship or not",

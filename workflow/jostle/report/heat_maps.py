@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from jostle.analysis.measures import RETURN, SUCCESS
 from jostle.report.evidence import Evidence
+from jostle.report.grouping import grouped
 from jostle.report.labels import Record
-from jostle.report.run_folder import grouped
 from jostle.report.table import Table, column, count_column, number, rate_column
 
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS = 130, 40, 8_000

@@ -5,8 +5,8 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from jostle.report.grouping import distinct, grouped, with_status
 from jostle.report.labels import Record
-from jostle.report.run_folder import distinct, grouped, with_status
 
 MOST_PAIRS = 4
 COLUMNS = [

@@ -11,9 +11,9 @@ from jostle.analysis.measures import STEPS
 from jostle.analysis.phrases import p_value
 from jostle.analysis.robustness import COLUMNS
 from jostle.report.evidence import Evidence
+from jostle.report.grouping import grouped, with_status
 from jostle.report.labels import Record, breaking_point_text, level_text, shift_finding, shift_text
 from jostle.report.robustness_terminal import robustness_rows
-from jostle.report.run_folder import grouped, with_status
 from jostle.report.table import (
     NOTHING,
     Column,

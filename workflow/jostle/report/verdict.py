@@ -10,6 +10,7 @@ from jostle.analysis.measures import SUCCESS
 from jostle.analysis.phrases import listed, size_in_points, unit
 from jostle.errors import counted
 from jostle.report.evidence import Evidence
+from jostle.report.grouping import with_status
 from jostle.report.hunts import hunt_headline
 from jostle.report.labels import (
     Record,
@@ -22,7 +23,6 @@ from jostle.report.labels import (
     measures_in,
     scope,
 )
-from jostle.report.run_folder import with_status
 from jostle.report.table import average, number, span
 from jostle.report.wording import decided, in_measure, joined, name, places, size
 

@@ -283,6 +283,7 @@ class CompareOptions(Model):
 
 class SensitivityOptions(Model):
     estimator: Literal["auto", "mnpe", "npe", "ratio"] = "auto"
+    """`mnpe` and `npe` are neural, and `ratio` is quick. `auto` goes by the data."""
     sets: Names | None = None
     """The sets to fit. By default, all but suites."""
 
@@ -291,7 +292,9 @@ class Config(Model):
     scenarios: Annotated[Names, Field(min_length=1)] = ["scenarios.yaml"]
     """A path, or a list of paths."""
     scenes: Annotated[dict[str, SceneConfig], Field(min_length=1)]
+    """The scenes, by name."""
     policies: Annotated[dict[str, PolicyConfig], Field(min_length=1)]
+    """The policies, by name."""
     baseline: Name | None = None
     """The policy that the others are compared with. Required with two or more."""
     seeds: SeedCount = 10
@@ -307,7 +310,9 @@ class Config(Model):
     ignore_files: Names = []
     """Patterns of files that policies or scenes read, and that no result depends on."""
     compare: CompareOptions = CompareOptions()
+    """What the gate asks."""
     sensitivity: SensitivityOptions = SensitivityOptions()
+    """Which sets get a sensitivity analysis, and how."""
 
     @property
     def measures(self) -> dict[str, dict[str, Any]]:

@@ -45,6 +45,7 @@ class Measure(Model):
     take: Literal["last", "max", "min", "mean", "sum"] = "last"
     """How the steps' values become the episode's."""
     better: Literal["higher", "lower"] = "higher"
+    """`higher` or `lower`."""
     range: tuple[Real, Real] | None = None
     """The lowest and highest possible value. By default, from 0 to the extreme that was seen."""
 
@@ -66,7 +67,9 @@ class Threshold(Model):
     measure: Name
     """`return`, `steps`, another default measure, or one of the scene's own."""
     at_least: Real | None = None
+    """The lowest value that is a success."""
     at_most: Real | None = None
+    """The highest value that is a success."""
 
     @model_validator(mode="after")
     def _can_be_met(self) -> "Threshold":

@@ -27,11 +27,15 @@ class Param(Model):
     value: Value = None
     """A constant."""
     choices: Annotated[list[Value], Field(min_length=1)] = []
+    """A scenario for each."""
     range: tuple[Real, Real] = (0, 0)
     """With `steps`, a grid that includes both ends. With `samples`, the bounds of the draws."""
     steps: Count | None = None
+    """How many points the grid has."""
     samples: Count | None = None
+    """How many values are drawn."""
     distribution: Literal["uniform", "normal"] = "uniform"
+    """Of the draws: `uniform` or `normal`."""
     mean: Real | None = None
     """Of a normal distribution. By default the middle of the range."""
     std: Positive | None = None
@@ -109,16 +113,21 @@ class HuntOptions(Model):
 
 class ScenarioSet(Model):
     id: Name
+    """The set's name, with which those of its conditions begin."""
     scene: Name
+    """The scene that it runs on."""
     tasks: Annotated[Names, Field(min_length=1)] | None = None
     """By default, all of the scene's."""
     generator: Name = "linspace_grid"
     """Or random_sample, latin_hypercube, or your own as `module:function`."""
     generator_seed: Whole = 0
+    """The seed of the generator's draws."""
     params: dict[str, Param] = {}
+    """What sets one scenario apart from the next, by name."""
     seeds: SeedCount | None = None
     """By default, the study's."""
     perturbations: list[Declaration] = []
+    """What is done in each of its episodes."""
     clean: bool = True
     """Whether each scenario is also run unperturbed."""
     suite: Name | None = None
