@@ -90,7 +90,7 @@ def test_a_light_install_runs_a_study_the_analyses_and_the_wrapper(tmp_path, ver
     assert [name for name in [*INSTALL, "pandas"] if (packages / name).exists()] == []
     sources = ROOT / "workflow/jostle"
     for path in sources.rglob("*.*"):
-        if path.is_file() and path.suffix != ".pyc":
+        if path.is_file() and "__pycache__" not in path.parts:
             assert (packages / "jostle" / path.relative_to(sources)).exists(), path
 
     run(jostle, "init", "balance", "--example", "cartpole", cwd=tmp_path)

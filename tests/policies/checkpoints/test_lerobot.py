@@ -66,7 +66,7 @@ def test_actions_are_those_of_lerobots_own_loop_from_fewer_pictures(tmp_path, ou
         assert np.frombuffer(stored).reshape(STEPS, 2).tolist() == theirs
 
     shown = {
-        rows[each["episode"] + each["loaded"]]["policy"]: each["applications"]
+        rows[each["episode"] + each["loaded"]]["policy"]: each["checked"]
         for each in study.rows("receipts")
     }
     # ACT looks on steps 0 and 10. Diffusion Policy infers on 0, 8 and 16, from two steps each.

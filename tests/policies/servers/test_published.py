@@ -115,7 +115,7 @@ def test_vla_evals_presets_send_what_its_harness_does(asks, tmp_path):
         record = play_remotely(scene, client("vla_eval", server.url, preset="libero"))
         with closing(client("vla_eval", server.url, preset="robotwin")) as policy:
             policy.begin(0)
-            policy.act(twin)
+            policy.answer([twin])
         scene.close()
         np.savez(tmp_path / "raw.npz", **raw, **twin)
         script = [HERE / "harness_requests.py", tmp_path / "raw.npz", server.url]

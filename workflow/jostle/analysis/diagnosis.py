@@ -143,7 +143,8 @@ class Diagnosis:
     def _frontier(self) -> list[Levels]:
         """The untried variants that add one move to another, or to a variant that has gained.
 
-        Where no single move gains anything, this goes through all pairs of them.
+        Where no single move gains anything, this goes through all pairs of them. A variant that
+        has gained is also tried without each of its repairs, one of which may spoil a later stage.
         """
         gains = {variant: self._gain(variant) for variant in self._played}
         idle = set(filter(self._is_idle, self._moves))
@@ -156,6 +157,10 @@ class Diagnosis:
                     cost = _COST * (len(child) + len({parent, move} & idle) / 2)
                     worth = gains[parent] + gains[move] / 2 - cost
                     promise[child] = max(promise.get(child, worth), worth)
+        for parent in (v for v, gain in gains.items() if gain > _COST and len(v) > 1):
+            for repair in parent:
+                if (child := tuple(each for each in parent if each != repair)) not in self._played:
+                    promise[child] = max(promise.get(child, 0), gains[parent] - _COST * len(child))
         return sorted(promise, key=promise.__getitem__, reverse=True)
 
     def _shrink(self, enough: int, kept: int) -> Batches:

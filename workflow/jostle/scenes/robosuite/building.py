@@ -3,23 +3,13 @@
 import copy
 import importlib
 import inspect
-import logging
 from typing import Any
 
 import numpy as np
 
 from jostle.errors import JostleError, describe, options
 from jostle.loading import load
-from jostle.scenes.mujoco.gl import INSTALL_GL
-
-# On import it warns of optional extras and a private macro file, none of which matter here.
-logging.getLogger("robosuite_logs").addFilter(lambda record: record.levelno >= logging.ERROR)
-try:
-    import robosuite
-except ImportError as error:
-    if ".so" not in str(error):
-        raise
-    raise JostleError(f"robosuite can't be imported ({error}). {INSTALL_GL}") from error
+from jostle.scenes.robosuite.library import robosuite
 
 OWN_OPTIONS = {"fast_controller": True, "fast_rendering": False, "hard_reset": False}
 HEADLESS = {

@@ -10,9 +10,9 @@ from typing import Any
 
 import mujoco
 import numpy as np
-import robosuite
 
 from jostle.scenes.mujoco.bodies import is_dynamic
+from jostle.scenes.robosuite.library import robosuite
 from jostle.scenes.robosuite.torques import CAN_COMPILE, Arm, has_plain_joints
 from jostle.scenes.scene import Array
 

@@ -55,11 +55,13 @@ def offer_lavapipe() -> None:
     drivers = [Path(sys.prefix, folder, LAVAPIPE) for folder in ("lavapipe", "")]
     driver = next((str(path) for path in drivers if path.is_file()), None)
     chosen = os.environ.get("VK_ICD_FILENAMES")
-    if driver is None or "VK_DRIVER_FILES" in os.environ:
+    if driver is None or os.environ.get("VK_DRIVER_FILES", driver) != driver:
         return
     # It can't load after the system's older Mesa has, as it does when MuJoCo is imported.
     with suppress(OSError):  # Vulkan will then find no device, which says what to do.
         ctypes.CDLL(str(Path(driver).parents[3] / "lib/libvulkan_lvp.so"))
+    if "VK_DRIVER_FILES" in os.environ:
+        return
     if not chosen:
         # Without a GPU, the system's drivers can only add an older lavapipe that fails.
         has_gpu = Path("/dev/nvidiactl").exists() or any(Path("/dev/dri").glob("renderD*"))
