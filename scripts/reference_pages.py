@@ -93,7 +93,8 @@ def python_page() -> str:
                 signature = inspect.signature(found)
                 plain = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
                 call = str(inspect.Signature(plain))
-            assert found.__doc__, f"{name}.{public} needs a docstring."
+            # A dataclass without a docstring has its signature there.
+            assert not (found.__doc__ or public).startswith(public), f"{public} needs a docstring."
             text = inspect.getdoc(found).split("\n\n")[0]
             if isinstance(found, Unit):
                 text = "A `Unit`: " + re.sub("{.*}", "so much", found.words).replace(

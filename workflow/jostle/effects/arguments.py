@@ -39,6 +39,8 @@ class Argument(ABC):
 
 @dataclass(frozen=True, kw_only=True)
 class Number(Argument):
+    """An effect's argument that is a number, with optional bounds."""
+
     minimum: float = -math.inf
     maximum: float = math.inf
     above: float = -math.inf
@@ -64,6 +66,8 @@ class Number(Argument):
 
 @dataclass(frozen=True, kw_only=True)
 class Vector(Argument):
+    """An effect's argument that is a list of numbers."""
+
     names: Sequence[str] | None = XYZ
     """The components' names; None takes any length."""
 
@@ -90,6 +94,8 @@ class Vector(Argument):
 
 @dataclass(frozen=True, kw_only=True)
 class Text(Argument):
+    """An effect's argument that is a text, or one of some `choices`."""
+
     choices: Sequence[str] | None = None
 
     @property
@@ -102,6 +108,8 @@ class Text(Argument):
 
 @dataclass(frozen=True)
 class Switch(Argument):
+    """An effect's argument that is true or false."""
+
     @property
     def expected(self) -> str:
         return "true or false"
