@@ -10,7 +10,7 @@ from jostle.analysis.inference.estimate import rate_interval
 from jostle.analysis.phrases import unit
 from jostle.report.conditions import Conditions
 from jostle.report.evidence import Evidence
-from jostle.report.labels import Record, drop_rows, gain
+from jostle.report.labels import Record, drop_rows, gain, why_unbroken
 from jostle.report.table import Table
 from jostle.report.wording import decided, glossed, in_measure, joined, name, places, size
 
@@ -97,9 +97,7 @@ def breaking_points(run: Evidence, conditions: Conditions) -> Iterator[Markup]:
             verb = "breaks" if len(policies) == 1 else "break"
             sentences.append(Markup("{} {} {}.").format(joined(policies, most=2), verb, when))
         for curve in (curve for curve in curves if not curve["breaking_point"]):
-            # The reason's first sentence: it tells a policy that held from one that never worked.
-            reason = curve["reason"].partition(". ")[0].rstrip(".")
-            unbroken[reason[0].lower() + reason[1:]].append(name(curve["policy"]))
+            unbroken[why_unbroken(curve)].append(name(curve["policy"]))
         for reason, policies in unbroken.items():
             opening = "For" if sentences else "for"
             sentences.append(Markup("{} {}, {}.").format(opening, joined(policies), reason))

@@ -49,6 +49,7 @@ def first_screen(run: Evidence) -> FirstScreen:
         *_answers(verdict.what_would_settle_it(run)),
         *_answers(verdict.other_measures(run), "measures"),
     ]
+    ship[1:1] = _answers(verdict.refusals(run))
     breaks = _in_turn(
         _answers(hunts.weaknesses(run.hunts), "hunts"),
         _answers(findings.collapsed_tasks(success(run, "task")), "success"),
@@ -66,7 +67,6 @@ def first_screen(run: Evidence) -> FirstScreen:
         *_answers(hunts.doubts(run.hunts), "hunts"),
         *_answers(caveats.on_analyses(run)),
     ]
-    ship = _in_turn(ship[:1], _answers(verdict.refusals(run))) + ship[1:]
     answers = {SHIP: ship, BREAKS: breaks, FAILS: fails, TRUST: trust}
     return FirstScreen(verdict.headline(run), verdict.gate(run), _size(run), answers)
 

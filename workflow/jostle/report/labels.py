@@ -157,6 +157,15 @@ def shift_text(shift: Record) -> str:
     return "{} ({} to {})".format(*(f"{value:+.3g}" if value else "0" for value in values))
 
 
+def why_unbroken(curve: Record) -> str:
+    """Why a curve has no breaking point, as a clause: the first sentence of its reason.
+
+    That sentence tells a policy that held from one that never worked.
+    """
+    reason: str = curve["reason"].partition(". ")[0].rstrip(".")
+    return reason[0].lower() + reason[1:]
+
+
 def breaking_point_text(curve: Record) -> str:
     if found := curve["breaking_point"]:
         low, high = found["interval"]

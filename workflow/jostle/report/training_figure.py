@@ -9,7 +9,7 @@ from jostle.analysis.measures import SUCCESS
 from jostle.analysis.phrases import listed
 from jostle.report.drawing.chart import PERCENT, Chart, Scale, Series, linear
 from jostle.report.drawing.shapes import GREY, Drawing, Line, tiled
-from jostle.report.labels import Record, shortened, title_of
+from jostle.report.labels import Record, shortened, title_of, why_unbroken
 
 MOST_PANELS = 24
 _MOST_TICKS, _MOST_LINES = 6, 8
@@ -90,9 +90,9 @@ class _Run:
             series.remark("hollow: not found; if there is one, it lies beyond this level")
         lacking = defaultdict(list)
         for point in (p for p in points if p["checkpoint"] not in found | bounds):
-            lacking[point["reason"].partition(". ")[0].rstrip(".")].append(point["checkpoint"])
+            lacking[why_unbroken(point)].append(point["checkpoint"])
         for reason, names in lacking.items():
-            series.remark(f"{listed(names)}: {reason[0].lower()}{reason[1:]}")
+            series.remark(f"{listed(names)}: {reason}")
         return chart
 
     def _drops(self, name: str, drops: Sequence[Record]) -> Chart:
