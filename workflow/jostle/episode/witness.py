@@ -96,6 +96,7 @@ class Witness:
 
     def __init__(self) -> None:
         self.study = Path.cwd()
+        self._home = Path.home()  # Now: it reads a variable, and a watched read judges a folder.
         self.variables: set[str] = set()
         """The names of the environment variables that users' code has read."""
         self._sightings: dict[Sighting, None] = {}
@@ -258,7 +259,7 @@ class Witness:
             or path.name in INSTALLED
             or (_is_environment(path) and path / "src" not in above)  # pip's editable clones.
             or BOOKKEEPING.fullmatch(path.name)
-            or (path.name.startswith(".") and path.parent == Path.home() != self.study)
+            or (path.name.startswith(".") and path.parent == self._home != self.study)
             for path in below
         )
 
